@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 import fuselab
-from fuselab._images.arrays import Array
-from fuselab.metrics._plane import Plane
+from fuselab._core.arrays import Array
+from fuselab.metrics._gray import GrayImage
 
 DATA = Path(os.environ.get("FUSELAB_DATA", Path(__file__).parents[2] / "shared" / "data"))
 FUSELAB = [sys.executable, "-m", "fuselab"]
@@ -69,7 +69,7 @@ def enlarge(source: Path, target: Path, size: tuple[int, int] = LARGE, seed: int
 def gray_lytro() -> list[list[Array]]:
     return [
         [
-            Plane(fuselab.read(DATA / f"lytro/lytro-{number:02}-{side}.jpg"), side).levels
+            GrayImage(fuselab.read(DATA / f"lytro/lytro-{number:02}-{side}.jpg"), side).levels
             for side in "AB"
         ]
         for number in range(1, 21)

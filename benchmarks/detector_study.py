@@ -18,7 +18,7 @@ from detection.tables import report
 from detection.versions import METHODS, SOURCES, choose_scenes
 from fuselab import FuselabError
 from fuselab._bench.cases import TITLES
-from fuselab._images.output import creating
+from fuselab._io.output import Drafts
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -67,7 +67,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         )
     detector, labels = str(given or MODEL), str(options.boxes or "model-labelled")
     results = {"version": 1, "detector": detector, "labels": labels, "scenes": trials}
-    with creating(options.output / "results.json", overwrite=True) as temporary:
+    with (
+        Drafts(overwrite=True) as drafts,
+        drafts.create(options.output / "results.json") as temporary,
+    ):
         temporary.write_bytes(msgspec.json.encode(results))
     objects = sum(trial.objects for trial in trials)
     print(f"{detector}: {objects} objects ({labels}) in {len(trials)} of {len(scenes)} scenes.")

@@ -10,8 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 import fuselab
 from common import DATA
 from fuselab._baselines.dictionary import PATCH, SHIPPED, save_dictionary
+from fuselab._core.arrays import Array, to_gray
 from fuselab._filters.sparse import improve_dictionary
-from fuselab._images.arrays import Array, to_gray
 
 SEED = 0
 PATCHES = 100_000

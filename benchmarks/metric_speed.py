@@ -10,7 +10,7 @@ from pathlib import Path
 
 import fuselab
 from common import DATA, decode_yardstick, median_time
-from fuselab._work import thread_count
+from fuselab._core.work import thread_count
 from fuselab.metrics._table import METRICS
 
 EIGHT = "en sd sf mi scd vif qg ssim"

@@ -8,8 +8,8 @@ import numpy as np
 
 import fuselab
 from common import DATA
-from fuselab._images.arrays import Array, cast
-from fuselab.metrics._plane import Plane
+from fuselab._core.arrays import Array, cast
+from fuselab.metrics._gray import GrayImage
 
 METRICS = "tbc,tbc_n,ag,en"
 # Black, blue, yellow, red: the PET palette's gray peaks at yellow, short of the highest uptake.
@@ -73,7 +73,7 @@ def enhanced(photo: Array) -> Array:
 def underwater(file: Path) -> None:
     photo = fuselab.read(file)
     mask = fish_mask(file.stem, photo.shape[:2])
-    better = Plane(enhanced(photo), file.name).levels
+    better = GrayImage(enhanced(photo), file.name).levels
     noisy = cast(better + np.random.default_rng(0).normal(0, 0.05 * 255, better.shape), np.uint8)
     for version, image in {"as shot": photo, "enhanced": better, "and noisy": noisy}.items():
         scores = fuselab.score(image, mask=mask, metrics=METRICS)

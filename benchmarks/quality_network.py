@@ -7,11 +7,11 @@ import numpy as np
 
 import fuselab
 from common import DATA
-from fuselab._focus.qnn import score_map
-from fuselab._focus.qnn_weights import load_weights
-from fuselab._images.arrays import to_gray
+from fuselab._core.arrays import to_gray
 from fuselab._learn.dataset import blur_like_live, list_examples
 from fuselab._learn.train import split_by_photo
+from fuselab._stack.qnn import score_map
+from fuselab._stack.qnn_weights import load_weights
 
 HOLDOUT = 0.25
 

@@ -8,10 +8,10 @@ from skimage import data
 
 import fuselab
 from common import DATA
-from fuselab._images.arrays import Array, cast
-from fuselab._simulate.warm_targets import paste_targets
+from fuselab._core.arrays import Array, cast
 from fuselab.metrics import tbc, tbc_n
 from fuselab.metrics._targets import PERCENTILE, find_target
+from simulation.warm_targets import paste_targets
 
 COVERAGES = (0.0005, 0.002, 0.005, 0.02, 0.05, 0.15)
 TEXTURES = ("brick", "grass", "gravel", "camera", "coins", "moon")

@@ -14,9 +14,9 @@ from common import DATA
 from fuselab._align.models import corners, project
 from fuselab._align.rig import Rig, estimate_rig
 from fuselab._align.rig.geometry import Size, centre, similarity
-from fuselab._images.arrays import Array
+from fuselab._core.arrays import Array
+from fuselab._core.work import ordered_map
 from fuselab._simulate.night import night_pair
-from fuselab._work import ordered_map
 
 KINDS = ("smaller image", "black border", "replicated border")
 POOLED = 8

@@ -11,7 +11,7 @@ import numpy as np
 
 import fuselab
 from common import DATA, decode_yardstick, median_time
-from fuselab._images.arrays import Array, cast
+from fuselab._core.arrays import Array, cast
 
 METRICS = ["tbc", "qg", "vif"]
 MASKS = [{"percentile": 95}, {"percentile": 99.5}, {"ring": 3}, {"ring": 9}, {"ring": 15}]

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from common import FUSELAB, whole_process
-from fuselab._images.arrays import Array
+from fuselab._core.arrays import Array
 from fuselab._simulate.night import night_pair
 
 RATE, IR_RATE = 30, 9

@@ -1,6 +1,6 @@
 """Fit the adaptive method's constants on simulated stacks.
 
-Writes ``src/fuselab/_focus/adaptive/tuned.json``. The surfaces are LIVE's photos and scikit-image's
+Writes ``src/fuselab/_stack/adaptive/tuned.json``. The surfaces are LIVE's photos and scikit-image's
 RGB-D motorcycle; no stack that the method is judged on is read. It takes about two minutes.
 """
 
@@ -16,14 +16,14 @@ import torch
 import fuselab
 from common import DATA
 from fuselab._align.warp import warp
+from fuselab._core.arrays import Array
+from fuselab._core.work import ordered_map
 from fuselab._filters.planes import from_planes, to_planes
-from fuselab._focus.adaptive.noise import Noise, estimate_noise, sample_blocks
-from fuselab._focus.adaptive.tuning import TUNED_FILE
-from fuselab._images.arrays import Array
 from fuselab._simulate.defocus import Layer, expose, render
 from fuselab._simulate.samples import motorcycle_scene
-from fuselab._simulate.scenes import flatten, random_scene
-from fuselab._work import ordered_map
+from fuselab._stack.adaptive.noise import Noise, estimate_noise, sample_blocks
+from fuselab._stack.adaptive.tuning import TUNED_FILE
+from simulation.scenes import flatten, random_scene
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from plain_adaptive import plain_adaptive

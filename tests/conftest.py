@@ -7,9 +7,27 @@ from hypothesis import settings
 
 from fuselab._cli import main
 from fuselab._simulate.night import night_pair
+from viewing import browser_program
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # Each of xdist's workers has one core, on which BLAS's and PyTorch's idle threads would spin.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    in_a_browser = [item for item in items if item.get_closest_marker("browser")]
+    for item in items:
+        if item in in_a_browser or "data" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+    if in_a_browser and not os.environ.get("CI") and not browser_program():
+        for item in in_a_browser:
+            item.add_marker(pytest.mark.skip("no browser: install Chromium, or set CHROMIUM"))
 
 
 @pytest.fixture(scope="session")

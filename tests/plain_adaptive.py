@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 import torch
 
-from fuselab._focus.adaptive import tuning
+from fuselab._stack.adaptive import tuning
 
 THREE, FIVE = (1, 2, 1), (1, 4, 6, 4, 1)
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 import fuselab
-from fuselab.metrics._plane import Plane
+from fuselab.metrics._gray import GrayImage
 
 
 def texture(shape=(96, 128), seed=0):
@@ -35,7 +35,7 @@ def psnr(image, truth, white=255):
 def gray_lytro(data):
     return [
         [
-            Plane(fuselab.read(data / f"lytro/lytro-{number:02}-{side}.jpg"), side).levels
+            GrayImage(fuselab.read(data / f"lytro/lytro-{number:02}-{side}.jpg"), side).levels
             for side in "AB"
         ]
         for number in range(1, 21)

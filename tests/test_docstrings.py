@@ -1,19 +1,32 @@
 import doctest
+import inspect
 import re
 from pathlib import Path
 
 import pytest
 
+import fuselab
 from fuselab import metrics
 from fuselab.metrics._table import METRICS
 
-WITH_EXAMPLES = [name for name in metrics.__all__ if ">>>" in getattr(metrics, name).__doc__]
+PUBLIC = [getattr(module, name) for module in (fuselab, metrics) for name in module.__all__]
+FUNCTIONS = {function.__name__: function for function in filter(inspect.isfunction, PUBLIC)}
 
 
-@pytest.mark.parametrize("name", WITH_EXAMPLES)
-def test_examples_run(name):
-    (example,) = doctest.DocTestFinder().find(getattr(metrics, name))
-    assert doctest.DocTestRunner().run(example).failed == 0
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_every_public_function_has_an_example_that_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (examples,) = doctest.DocTestFinder().find(FUNCTIONS[name])
+    outcome = doctest.DocTestRunner().run(examples)
+    assert outcome.attempted
+    assert not outcome.failed
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_every_parameter_is_documented(name):
+    function = FUNCTIONS[name]
+    parameters = inspect.signature(function).parameters
+    assert [p for p in parameters if not re.search(rf"^ +\**{p}: ", function.__doc__, re.M)] == []
 
 
 @pytest.mark.parametrize("name", METRICS)

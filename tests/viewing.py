@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 LAPTOP = {"width": 1366, "height": 700}
@@ -53,11 +53,22 @@ class Viewer:
         return state
 
 
+def browser_program():
+    """The named browser, or the system's, or the one that Playwright fetched; else ``None``."""
+    own = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if own:
+        return own
+    with sync_playwright() as playwright:
+        try:
+            playwright.chromium.launch(args=QUIET).close()
+        except Error:  # not fetched, or the system lacks its libraries
+            return None
+        return playwright.chromium.executable_path
+
+
 @contextmanager
 def chromium():
-    program = (
-        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    )
+    program = browser_program()
     assert program, "install Chromium, or name it in CHROMIUM"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)

@@ -10,11 +10,11 @@ import numpy as np
 import tifffile
 from PIL import Image, ImageCms
 
-from fuselab._images.arrays import Array
+from fuselab._core.arrays import Array
 
 HEIGHT, WIDTH = 48, 64
 # None of the dependencies encodes HEIF.
-HEIF = Path(__file__).parents[2] / "tests" / "images" / "files"
+HEIF = Path(__file__).parents[2] / "tests" / "io" / "files"
 
 
 def frames(count: int = 3) -> Array:

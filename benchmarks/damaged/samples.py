@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fuselab._api.stacker import StackSettings
-from fuselab._focus.qnn_weights import SHIPPED
-from fuselab._retouch.palette import Palette, Stack
-from fuselab._retouch.record import Recipe, Stroke, write_record
-from fuselab._work import no_progress
+from fuselab._core.work import no_progress
+from fuselab._retouch.file import write_record
+from fuselab._retouch.record import Stroke
+from fuselab._retouch.sources import BrushSources, open_for_retouching
+from fuselab._stack.qnn_weights import SHIPPED
+from fuselab._stack.settings import StackSettings
 
 from . import fields
 from .damage import Damage, description, header, json_value, tag, weights_header, word
@@ -140,8 +141,9 @@ def _retouch(scene: Mapping[str, bytes], scratch: Path) -> bytes:
     files = [scratch / Path(name).name for name in scene]
     for file, content in zip(files, scene.values(), strict=True):
         file.write_bytes(content)
-    record = Palette(Stack(files, StackSettings(), None), no_progress).record
-    for source in 0, Recipe.of("lap", {}):
+    sources = BrushSources(open_for_retouching(files, StackSettings(), None), no_progress)
+    record = sources.record
+    for source in 0, sources.with_method("lap", {}):
         record.strokes.append(Stroke(source, 6, 0.5, [(10, 10), (40, 30)]))
     write_record(scratch / "retouch.json", record)
     return (scratch / "retouch.json").read_bytes()

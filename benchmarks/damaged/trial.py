@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from fuselab._cli import main
-from fuselab._images.read import open_file
+from fuselab._io.read import open_file
 
 CPU_SECONDS, WALL_SECONDS, GIGABYTES = 10, 30, 2
 _TRACEBACK = 70

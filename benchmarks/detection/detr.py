@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fuselab._errors import require
-from fuselab._images.arrays import Array
-from fuselab._images.labels.target import Target, box
-from fuselab._images.output import creating
+from fuselab._core.arrays import Array
+from fuselab._core.errors import require
+from fuselab._io.output import Drafts
+from fuselab._score.labels.target import Target, box
 
 MODEL = "facebook/detr-resnet-50"
 ROAD_USERS = frozenset({"person", "bicycle", "motorcycle", "car", "bus", "truck"})
@@ -30,7 +30,7 @@ class Detr:
         file = self.cache / f"{key.hexdigest()[:32]}.json"
         if not file.exists():
             answer = {"version": _VERSION, "found": self.detect(image)}
-            with creating(file, overwrite=True) as temporary:
+            with Drafts(overwrite=True) as drafts, drafts.create(file) as temporary:
                 temporary.write_text(json.dumps(answer))
         found = json.loads(file.read_text())["found"]
         return [

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from fuselab._images.arrays import Array
+from fuselab._core.arrays import Array
 
 RESAMPLES = 2000
 

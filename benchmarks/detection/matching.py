@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fuselab._images.arrays import Array
-from fuselab._images.labels import Target
+from fuselab._core.arrays import Array
+from fuselab._score.labels import Target
 
 OVERLAP = 0.5
 

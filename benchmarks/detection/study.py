@@ -7,9 +7,9 @@ from pathlib import Path
 import fuselab
 from fuselab import FuselabError
 from fuselab._bench.scenes import Scene
-from fuselab._errors import warn
-from fuselab._images.arrays import Array
-from fuselab._images.labels import Target, read_targets
+from fuselab._core.arrays import Array
+from fuselab._core.errors import warn
+from fuselab._score.labels import Target, read_targets
 
 from .matching import confidences, merge
 from .versions import make_versions, read_sources

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fuselab._bench.cases import TITLES
-from fuselab._images.arrays import Array
+from fuselab._core.arrays import Array
 
 from .intervals import Estimate, across_scenes, mean, within_scenes
 from .study import METRICS, OUTCOMES, Trial

@@ -11,10 +11,10 @@ from fuselab import FuselabError
 from fuselab._bench.cases import CaseOptions, make_cases
 from fuselab._bench.dataset import open_dataset
 from fuselab._bench.scenes import Scene
-from fuselab._errors import warn
-from fuselab._images.arrays import Array
-from fuselab._images.false_colour import is_false_colour
-from fuselab.metrics._plane import Plane
+from fuselab._core.arrays import Array
+from fuselab._core.errors import warn
+from fuselab._core.false_colour import is_false_colour
+from fuselab.metrics._gray import GrayImage
 
 METHODS = ("salient", "max", "ave")
 SOURCES = ("ir", "visible")
@@ -72,4 +72,4 @@ def _read(file: Path) -> Array:
 def _gray(ir: Array, file: Path) -> Array:
     if is_false_colour(ir):
         raise FuselabError(f"{file}: is a false-colour picture; export it in gray (white hot)")
-    return Plane(ir, str(file)).levels
+    return GrayImage(ir, str(file)).levels

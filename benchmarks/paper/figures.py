@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 import fuselab
 from common import DATA
-from fuselab._focus.qnn import PATCH, score_map
-from fuselab._focus.qnn_weights import load_weights
-from fuselab._images.arrays import Array, convert_depth, to_gray
-from fuselab._images.sheet import contact_sheet
+from fuselab._core.arrays import Array, convert_depth, to_gray
+from fuselab._io.sheet import contact_sheet
+from fuselab._stack.qnn import PATCH, score_map
+from fuselab._stack.qnn_weights import load_weights
 
 from .runs import ABLATIONS, CLASSIC, METHODS, fused, pair, stages
 from .tables import REGIONS

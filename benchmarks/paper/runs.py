@@ -5,7 +5,7 @@ from typing import Any
 
 import fuselab
 from common import DATA, gray_lytro
-from fuselab._images.arrays import Array
+from fuselab._core.arrays import Array
 
 CLASSIC = ("clock", "disk", "lab", "paper", "pepsi")
 LYTRO = tuple(f"lytro-{number:02}" for number in range(1, 21))

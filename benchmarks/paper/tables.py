@@ -11,7 +11,7 @@ import numpy as np
 
 import fuselab
 from common import DATA, matmul_yardstick, median_time
-from fuselab._images.arrays import Array
+from fuselab._core.arrays import Array
 
 from .runs import ABLATIONS, CLASSIC, LYTRO, METHODS, fused, pair
 

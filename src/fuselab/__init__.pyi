@@ -1,15 +1,16 @@
 from . import metrics
-from ._api.score import score
-from ._api.score_targets import TargetScore, score_targets
-from ._api.stack import StackResult, fuse_stack
-from ._api.thermal import ThermalResult, fuse_thermal
 from ._bench.validation.result import ValidationResult
 from ._bench.validation.run import validate
-from ._errors import FuselabError, FuselabWarning
-from ._images.metadata import Metadata
-from ._images.read import read
-from ._images.write import write
+from ._core.errors import FuselabError, FuselabWarning
+from ._io.metadata import Metadata
+from ._io.read import read
+from ._io.write import write
 from ._learn.train import TrainingResult, train
+from ._score.score import score
+from ._score.targets import TargetScore, score_targets
+from ._stack.pipeline import fuse_stack
+from ._stack.result import StackResult
+from ._thermal.pipeline import ThermalResult, fuse_thermal
 from ._version import __version__
 
 __all__ = [

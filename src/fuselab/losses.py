@@ -4,9 +4,9 @@ import math
 from numbers import Integral, Real
 from typing import Literal
 
-from ._errors import FuselabError, require
-from ._images.arrays import GRAY_WEIGHTS
-from ._options import check_choice
+from ._core.arrays import GRAY_WEIGHTS
+from ._core.errors import FuselabError, require
+from ._core.options import check_choice
 
 require("torch", extra="torch", purpose="fuselab.losses")
 
@@ -123,18 +123,18 @@ def _check_one(images: Tensor, name: str, fused: Tensor, *, floating: bool = Tru
         raise FuselabError(f"{name}: must be a torch.Tensor, not {type(images).__name__}")
     shape = tuple(images.shape)
     if len(shape) != 4 or shape[1] not in (1, 3) or 0 in shape:
-        raise FuselabError(f"{name}: has shape {shape}; give (N, 1, H, W) or (N, 3, H, W)")
+        raise FuselabError(f"{name}: has shape {shape}", "give (N, 1, H, W) or (N, 3, H, W)")
     if shape[0] != fused.shape[0] or shape[2:] != fused.shape[2:]:
         raise FuselabError(
-            f"{name}: has shape {shape}, but fused has {tuple(fused.shape)}; "
-            "give as many images, of one size"
+            f"{name}: has shape {shape}, but fused has {tuple(fused.shape)}",
+            "give as many images, of one size",
         )
     if images.device != fused.device:
         raise FuselabError(
-            f"{name}: is on {images.device}, but fused is on {fused.device}; use one device"
+            f"{name}: is on {images.device}, but fused is on {fused.device}", "use one device"
         )
     if floating and not images.is_floating_point():
-        raise FuselabError(f"{name}: is {images.dtype}; give floats on 0..1")
+        raise FuselabError(f"{name}: is {images.dtype}", "give floats on 0..1")
 
 
 def _gray(images: Tensor) -> Tensor:

@@ -8,6 +8,8 @@ from fuselab._align.rig import estimate_rig
 from fuselab._align.rig.patches import correlate_cells
 from fuselab._align.rig.views import MOST_PAIRS, sample_pairs
 
+pytestmark = pytest.mark.slow
+
 FRAME = np.array([[[0, 0], [159, 0], [159, 119], [0, 119.0]]])
 TRUTHS = {
     "translation": [[2, 0, 14.3], [0, 2, -8.6], [0, 0, 1]],

@@ -5,6 +5,7 @@ import pytest
 
 from fuselab import FuselabError
 from fuselab._align.rig import Rig, read_rig, write_rig
+from fuselab._io.output import Drafts
 
 STORED = {
     "version": 1,
@@ -22,10 +23,15 @@ def saved(folder, **changes):
     return path
 
 
+def save(path, rig):
+    with Drafts(overwrite=False) as drafts:
+        write_rig(drafts, path, rig)
+
+
 def test_a_rig_comes_back_exactly(tmp_path):
     matrix = np.array([[10 / 3, 0.1, 7.3], [-0.1, 3.3, 1e-7], [1e-5, -2e-5, 1]])
     rig = Rig(matrix, (120, 160), (480, 640), "homography", "it was dark")
-    write_rig(tmp_path / "rig.json", rig, overwrite=False)
+    save(tmp_path / "rig.json", rig)
     back = read_rig(tmp_path / "rig.json")
     assert np.array_equal(back.matrix, matrix)
     assert (back.ir_size, back.visible_size) == ((120, 160), (480, 640))
@@ -33,14 +39,14 @@ def test_a_rig_comes_back_exactly(tmp_path):
 
 
 def test_the_format_is_the_documented_one(tmp_path):
-    write_rig(tmp_path / "again.json", read_rig(saved(tmp_path)), overwrite=False)
+    save(tmp_path / "again.json", read_rig(saved(tmp_path)))
     assert json.loads((tmp_path / "again.json").read_text()) == STORED
 
 
 def test_an_existing_file_is_kept(tmp_path):
     path = saved(tmp_path)
     with pytest.raises(FuselabError, match="already exists"):
-        write_rig(path, read_rig(path), overwrite=False)
+        save(path, read_rig(path))
     assert path.read_text() == json.dumps(STORED)
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from fuselab._baselines.cbf import CbfOptions, fuse_cbf
+from fuselab._core.arrays import to_gray
 from fuselab._filters.cross_bilateral import cross_bilateral
-from fuselab._images.arrays import to_gray
 
 
 def noise(*shape):

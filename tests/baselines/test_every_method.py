@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 import fuselab
-from fuselab._api.methods import STACK_METHODS, THERMAL_METHODS
+from fuselab._stack.methods import STACK_METHODS
+from fuselab._thermal.methods import THERMAL_METHODS
 
 COMPARED = [name for name in STACK_METHODS if name not in ("adaptive", "bs-qebif")]
 

@@ -10,7 +10,7 @@ from fuselab._baselines.grp import GrpOptions, fuse_grp, match_and_salience
 from fuselab._baselines.lap import fuse_lap
 from fuselab._baselines.rap import RapOptions, fuse_rap
 from fuselab._baselines.selection import PyramidOptions, choose_largest
-from fuselab._images.arrays import cast, to_gray
+from fuselab._core.arrays import cast, to_gray
 
 METHODS = {
     "lap": (fuse_lap, PyramidOptions()),

@@ -120,12 +120,17 @@ def test_bad_requests_are_refused_at_once(cli, pairs, arguments, cause):
     assert not Path("out").exists()
 
 
-def test_one_command_gives_vifbs_means(cli, data, stored, monkeypatch):
+def test_one_command_gives_vifbs_scores_and_means(cli, data, stored, monkeypatch):
     monkeypatch.delenv("FUSELAB_THREADS")
     vifb = data / "vifb"
     outcome = cli("bench", vifb, "--fused", vifb / "fused", "--convention=vifb", "-o", "out")
     assert outcome.code == 0
     rows = list(csv.DictReader((vifb / "scores.csv").read_text().splitlines()))
+    scored = {(row["method"], row["scene"]): row["scores"] for row in stored()["results"]}
+    assert len(scored) == len(rows) == 105
+    for row in rows:
+        theirs = {metric: float(row[column]) for metric, column in VIFB_COLUMNS.items()}
+        assert scored[row["method"], row["pair"]] == pytest.approx(theirs, rel=1e-4), row
     assert len(stored()["summary"]) == 5
     for entry in stored()["summary"]:
         own = [row for row in rows if row["method"] == entry["method"]]

@@ -13,6 +13,8 @@ import fuselab
 from scenes import banded_stack, texture
 from waiting import wait_for
 
+pytestmark = pytest.mark.slow
+
 SCENES = 12
 BENCH = ["bench", "data", "--metrics=qg,en", "--fused", "good", "poor"]
 # A worker that stops for good inside its third job, so that the kill is certain to be mid-run.

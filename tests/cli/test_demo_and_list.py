@@ -2,10 +2,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from skimage.data import stereo_motorcycle
 
 import fuselab
 from scenes import psnr
+
+pytestmark = pytest.mark.slow
 
 
 def test_demo_sharpens_its_stack_and_shows_its_people(cli):

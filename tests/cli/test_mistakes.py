@@ -32,7 +32,7 @@ def test_a_folder_of_stacks(cli):
 
 
 def test_a_cropped_result():
-    with pytest.raises(fuselab.FuselabError, match="--no-crop"):
+    with pytest.raises(fuselab.FuselabError, match="crop=False"):
         fuselab.score(PICTURE[2:], [PICTURE, PICTURE])
 
 

@@ -10,7 +10,7 @@ import tifffile
 from PIL import Image, ImageCms
 
 import fuselab
-from fuselab._images.find import argument_files, frame_files
+from fuselab._io.find import argument_files, frame_files
 from scenes import banded_stack, psnr, texture
 
 SHARP = np.dstack([texture((64, 96))] * 3) // np.array([1, 1, 2], np.uint8)

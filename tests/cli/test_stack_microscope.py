@@ -64,9 +64,9 @@ def test_ome_keeps_channel_names_and_one_channel_keeps_its_pixel_size(cli):
 
 def test_python_never_mixes_channels(cli):
     save(CUBE)
-    with pytest.raises(fuselab.FuselabError, match="channel=0 to channel=1"):
+    with pytest.raises(fuselab.FuselabError, match="channel, from 0 to 1"):
         fuselab.fuse_stack("in.tif")
-    with pytest.raises(fuselab.FuselabError, match="time=0 to time=1"):
+    with pytest.raises(fuselab.FuselabError, match="time, from 0 to 1"):
         fuselab.fuse_stack("in.tif", channel=1)
     result = fuselab.fuse_stack("in.tif", channel=1, time=1, align="none")
     assert psnr(result.image, SHARP[1, 1], 25500) > 27

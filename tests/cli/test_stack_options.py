@@ -9,7 +9,6 @@ import tifffile
 from PIL import Image
 
 import fuselab
-from fuselab._api.stacker import Stacker
 from scenes import banded_stack, psnr, texture
 
 SHARP = texture((96, 192))
@@ -100,12 +99,13 @@ def test_jpeg_quality(cli):
 )
 def test_refusals_come_before_the_slow_work(cli, monkeypatch, arguments, words):
     fuselab.write("taken/aligned-0001.tif", SHARP)
-    monkeypatch.delattr(Stacker, "register")
+    monkeypatch.delattr("fuselab._jobs.stack_files.register")
     cli("stack", "in", "-o", "out.png", *arguments).refused(*words)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_while_writing_leaves_nothing(number):
     script = f"""
 import signal, tifffile

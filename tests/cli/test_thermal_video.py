@@ -8,9 +8,11 @@ import pytest
 
 from fuselab._align.models import corners, project
 from fuselab._align.rig import read_rig
-from fuselab._api.thermal_files import ThermalOutputs
-from fuselab._api.thermal_settings import ThermalSettings
-from fuselab._api.thermal_video import thermal_video
+from fuselab._io.output import Drafts
+from fuselab._jobs.thermal_files import ThermalOutputs
+from fuselab._jobs.thermal_video import thermal_video
+from fuselab._thermal.fuser import ThermalFuser
+from fuselab._thermal.settings import ThermalSettings
 from videos import load_video, save_video
 
 SIZE = (32, 48)
@@ -120,7 +122,7 @@ def test_the_background_does_not_flicker(cli, night, method, event):
     def worst_step(images):
         return np.abs(np.diff(np.array(images, float)[:, :, :70].mean(axis=(1, 2, 3)))).max()
 
-    fuser = ThermalSettings(method=method).fuser()
+    fuser = ThermalFuser(ThermalSettings(method=method))
     alone = worst_step([fuser.fuse(frame, visible) for frame in frames])
     assert worst_step(load_video("out.mp4")[1]) < min(1.5, alone / 2)
 
@@ -142,8 +144,11 @@ def test_one_rig_is_estimated_for_a_small_16_bit_camera(cli, night):
 def test_progress_ends_whole_and_an_interruption_leaves_nothing(tmp_path):
     ir = save_video(tmp_path / "ir.mkv", numbered(20))
     visible = save_video(tmp_path / "vi.mkv", black(20))
-    outputs, calls = ThermalOutputs(fused=tmp_path / "out.mp4", overwrite=True), []
-    thermal_video(ir, visible, ThermalSettings(), outputs, progress=lambda *c: calls.append(c))
+    outputs, calls = ThermalOutputs(fused=tmp_path / "out.mp4"), []
+    with Drafts(overwrite=True) as drafts:
+        thermal_video(
+            ir, visible, ThermalSettings(), outputs, drafts, progress=lambda *c: calls.append(c)
+        )
     assert calls == [("Fusing", done, 20) for done in range(21)]
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
 
@@ -151,8 +156,10 @@ def test_progress_ends_whole_and_an_interruption_leaves_nothing(tmp_path):
         if done == 18:
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        thermal_video(ir, visible, ThermalSettings(method="ave"), outputs, progress=interrupt)
+    with pytest.raises(KeyboardInterrupt), Drafts(overwrite=True) as drafts:
+        thermal_video(
+            ir, visible, ThermalSettings(method="ave"), outputs, drafts, progress=interrupt
+        )
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 

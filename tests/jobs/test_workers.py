@@ -1,7 +1,6 @@
 import os
 import shutil
 import socket
-from functools import partial
 
 import dask
 import pytest
@@ -10,11 +9,14 @@ from fuselab import FuselabError
 from fuselab._jobs.cluster import on_cluster
 from fuselab._jobs.processes import in_processes
 from fuselab._jobs.runner import Job, run_jobs
+from works import calling
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_job_that_kills_its_process_costs_only_itself(tmp_path, monkeypatch):
     monkeypatch.setenv("FUSELAB_THREADS", "2")
-    works = {"fatal": partial(os._exit, 1), "a": os.getpid, "b": os.getpid}
+    works = {"fatal": calling(os._exit, 1), "a": calling(os.getpid), "b": calling(os.getpid)}
     jobs = [Job(name=name, work=work) for name, work in works.items()]
     outcomes = sorted(run_jobs(jobs, tmp_path, mapper=in_processes), key=lambda one: one.name)
     assert [outcome.status for outcome in outcomes] == ["done", "done", "failed"]
@@ -28,7 +30,7 @@ def test_a_worker_that_cannot_see_the_files_stops_the_run(tmp_path):
         return map(attempt, jobs)
 
     with pytest.raises(FuselabError, match="all workers share"):
-        list(run_jobs([Job(name="a", work=int)], tmp_path / "records", mapper=elsewhere))
+        list(run_jobs([Job(name="a", work=calling(int))], tmp_path / "records", mapper=elsewhere))
 
 
 @pytest.mark.parametrize("scheme", ["tcp", "http"])
@@ -37,4 +39,4 @@ def test_an_address_with_no_scheduler_is_named(tmp_path, scheme):
         ours.bind(("127.0.0.1", 0))
         address = f"{scheme}://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(FuselabError, match=f"{address}: no Dask scheduler"):
-            list(run_jobs([Job(name="a", work=int)], tmp_path, mapper=on_cluster(address)))
+            list(run_jobs([Job(name="a", work=calling(int))], tmp_path, mapper=on_cluster(address)))

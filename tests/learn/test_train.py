@@ -6,10 +6,12 @@ import skimage.data
 from scipy.ndimage import gaussian_filter
 
 import fuselab
-from fuselab._focus.qnn import normalise_locally
 from fuselab._learn.dataset import Example, blur_like_live, dmos_from_sigma, list_examples
 from fuselab._learn.patches import cut_patches
+from fuselab._stack.qnn import normalise_locally
 from scenes import banded_stack, psnr, texture
+
+pytestmark = pytest.mark.slow
 
 CLEAN = "image,dmos\nphotos/a.png,10.5\nphotos/b é.png,60\n"
 
@@ -21,8 +23,9 @@ def photos(tmp_path):
     return tmp_path / "photos"
 
 
-def test_learns_live_well_enough_to_rank_unseen_photos(data, tmp_path):
-    result = fuselab.train(data / "live", tmp_path / "w", holdout=0.2)
+def test_learns_live_well_enough_to_rank_unseen_photos(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("fuselab._learn.train._MOST_PATCHES", 20_000)
+    result = fuselab.train(data / "live", tmp_path / "w", steps=600, holdout=0.2)
     assert (result.trained_on, result.held_out) == (96, 24)
     assert result.rank_correlation >= 0.9
 

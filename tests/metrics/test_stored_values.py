@@ -1,4 +1,4 @@
-"""Each convention against the values that its toolkit stored."""
+"""Each convention against the values that its toolkit stored. VIFB's are checked through bench."""
 
 import csv
 
@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import fuselab
-from fuselab.metrics._plane import Plane
-from toolkits import VIFB_COLUMNS
+from fuselab.metrics._gray import GrayImage
 
 
 def rows(path, count):
@@ -19,7 +18,7 @@ def rows(path, count):
 
 def flat_at_two_levels(fused, sources):
     """Whether the fused image and a source are both flat, but unequal, in some 7x7 window."""
-    result, *others = (Plane(fuselab.read(path), "").levels for path in (fused, *sources))
+    result, *others = (GrayImage(fuselab.read(path), "").levels for path in (fused, *sources))
 
     def flat(image):
         return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((7, 7)))[3:-3, 3:-3] == 0
@@ -42,17 +41,6 @@ def test_mfif(data):
         shared = fuselab.score(fused, sources, metrics=["qg", "qnmi", "ncie"])
         assert shared == pytest.approx({name: stored[name] for name in shared}, abs=1e-6), fused
     assert sum(noisy) == 15
-
-
-def test_vifb(data):
-    for row in rows(data / "vifb/scores.csv", 105):
-        fused, ir, visible = (
-            data / "vifb" / folder / f"{row['pair']}.jpg"
-            for folder in (f"fused/{row['method']}", "ir", "vi")
-        )
-        stored = {name: float(row[column]) for name, column in VIFB_COLUMNS.items()}
-        scores = fuselab.score(fused, ir=ir, visible=visible, convention="vifb")
-        assert scores == pytest.approx(stored, rel=1e-4), fused
 
 
 def test_cddfuse(data):

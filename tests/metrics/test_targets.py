@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import fuselab
-from fuselab._images.border import inside_border
-from fuselab._simulate.warm_targets import paste_targets
+from fuselab._filters.border import inside_border
 from fuselab.metrics import tbc
 from fuselab.metrics._targets import find_target
+from simulation.warm_targets import paste_targets
 
 BOXES = [(10, 10, 20, 16), (40, 30, 50, 40)]
 
@@ -55,10 +55,10 @@ def test_unreliable_masks_warn(scene):
         tbc(scene, np.random.default_rng(0).normal(300, 1, scene.shape))
 
 
-def test_dronevehicles_frame(data, cli):
+def test_dronevehicles_border(data, cli):
     file = data / "odd-files" / "dronevehicle-00001-with-border.jpg"
     assert inside_border(fuselab.read(file)) == np.s_[100:612, 100:740]
-    with pytest.warns(fuselab.FuselabWarning, match="--crop-border"):
+    with pytest.warns(fuselab.FuselabWarning, match="crop_border=True"):
         assert fuselab.score(file, ir=file, metrics="tbc")["tbc"] == pytest.approx(0.546, abs=5e-4)
     outcome = cli("score", file, "--ir", file, "--metrics=tbc", "--crop-border", "--json")
     assert outcome.err == ""

@@ -12,6 +12,8 @@ import fuselab
 from fuselab._simulate.night import night_pair
 from stacks import moved, shake, shoot, slope
 
+pytestmark = pytest.mark.slow
+
 # Each of these sets the size of one library's pool.
 POOLS = ("FUSELAB_THREADS", "OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS")
 JOBS = ("adaptive", "bs-qebif", "thermal", "score")

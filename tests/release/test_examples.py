@@ -19,6 +19,8 @@ from fuselab._simulate.night import night_pair
 from scenes import banded_stack, texture
 from videos import save_video
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 STORED = Path(__file__).with_name("stored")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -10,6 +10,8 @@ from hatchling.builders.wheel import WheelBuilder
 
 import fuselab
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -31,7 +33,7 @@ def python(*arguments, **environment):
 def test_the_wheel_has_the_weights_the_pages_and_all_else(wheel):
     files = (path for path in (ROOT / "src" / "fuselab").rglob("*.*") if path.is_file())
     expected = {p.relative_to(ROOT / "src").as_posix() for p in files if p.parent.name[:2] != "__"}
-    assert "fuselab/_focus/qnn-live.safetensors" in expected
+    assert "fuselab/_stack/qnn-live.safetensors" in expected
     assert {name for name in wheel.namelist() if name.startswith("fuselab/")} == expected
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import fuselab
-from fuselab._focus.qnn import score_map
-from fuselab._focus.qnn_weights import load_weights
-from fuselab._retouch.record import read_record, write_record
+from fuselab._retouch.file import read_record, write_record
+from fuselab._stack.qnn import score_map
+from fuselab._stack.qnn_weights import load_weights
 
 STORED = Path(__file__).with_name("stored")
 V1 = STORED / "v1"
@@ -56,9 +56,16 @@ def test_a_retouch_file_replays(cli):
     assert np.abs(result - (first / 2 + second / 2))[26:34, 56:64].max() <= 0.5
 
 
-def test_a_retouch_file_is_saved_again_whole():
+def test_a_retouch_file_is_upgraded_whole():
     write_record(Path("again.json"), read_record(V1 / "retouch.json"))
-    assert load("again.json") == load(V1 / "retouch.json")
+    old, new = load(V1 / "retouch.json"), load("again.json")
+    assert all(new[key] == old[key] for key in ("files", "frames", "area"))
+    assert new["result"].items() >= (old["settings"] | old["result"]).items()
+    for key in "strokes", "undone":
+        for before, after in zip(old[key], new[key], strict=True):
+            if isinstance(before["source"], dict):
+                before["source"] = new["result"] | before["source"]
+            assert after == before
 
 
 def test_a_batch_record_still_says_which_files_are_the_batchs_own(cli):

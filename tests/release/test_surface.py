@@ -7,9 +7,11 @@ import typer.main
 
 import fuselab
 import fuselab.losses
-from fuselab._api.methods import ALIGNMENTS, STACK_METHODS, THERMAL_METHODS
+from fuselab._align.models import ALIGNMENTS
 from fuselab._cli import make_app
-from fuselab._options import describe_options
+from fuselab._core.options import describe_options
+from fuselab._stack.methods import STACK_METHODS
+from fuselab._thermal.methods import THERMAL_METHODS
 from fuselab.metrics._conventions import CONVENTIONS
 from fuselab.metrics._table import ALIASES
 

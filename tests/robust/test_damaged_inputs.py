@@ -8,13 +8,16 @@ from pathlib import Path
 import pytest
 
 import fuselab
-from fuselab._api.stacker import StackSettings
-from fuselab._focus.qnn_weights import load_weights, save_weights
+from fuselab._core.work import no_progress
 from fuselab._jobs.runner import Job, run_jobs
-from fuselab._retouch.palette import Palette, Stack
-from fuselab._retouch.record import write_record
-from fuselab._work import no_progress
+from fuselab._retouch.file import write_record
+from fuselab._retouch.sources import BrushSources, open_for_retouching
+from fuselab._stack.qnn_weights import load_weights, save_weights
+from fuselab._stack.settings import StackSettings
 from scenes import banded_stack, texture
+from works import calling
+
+pytestmark = pytest.mark.slow
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
@@ -40,7 +43,7 @@ def test_two_damaged_files_of_each_kind():
 def test_gigapixel_claims_are_refused_from_the_header(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(BENCHMARKS)
     from damaged.giants import giants
-    from fuselab._images.read import open_file
+    from fuselab._io.read import open_file
 
     for name, content in giants().items():
         (tmp_path / name).write_bytes(content)
@@ -51,7 +54,7 @@ def test_gigapixel_claims_are_refused_from_the_header(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("damage", [{"value": 8}, {"value": "x"}, {"error": "x"}, {"name": "b"}])
 def test_a_damaged_record_is_not_believed(tmp_path, damage):
-    jobs = [Job(name="a", work=lambda: 7)]
+    jobs = [Job(name="a", work=calling(int, 7))]
     assert [next(run_jobs(jobs, tmp_path)).status for _ in range(2)] == ["done", "skipped"]
     (record,) = tmp_path.iterdir()
     record.write_text(json.dumps(json.loads(record.read_text()) | damage))
@@ -62,7 +65,9 @@ def test_a_damaged_record_is_not_believed(tmp_path, damage):
 @pytest.mark.parametrize("word", ["adaptive", "auto", "sharpness"])
 def test_a_retouch_file_with_an_unknown_word_is_named(cli, frames, word):
     path = Path("strokes.json")
-    write_record(path, Palette(Stack(frames, StackSettings(), None), no_progress).record)
+    write_record(
+        path, BrushSources(open_for_retouching(frames, StackSettings(), None), no_progress).record
+    )
     path.write_text(path.read_text().replace(f'"{word}"', '"odd"'))
     cli("stack", *frames, "-o", "out.png", "--retouch", path).refused(path, "'odd'")
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import fuselab
-from fuselab._api.stacker import StackSettings
 from fuselab._cli import demo
+from fuselab._stack.settings import StackSettings
 from fuselab._viewer.session import Session
 from scenes import banded_stack, texture
 from videos import save_video

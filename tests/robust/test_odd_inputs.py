@@ -10,7 +10,7 @@ import pytest
 import tifffile
 
 import fuselab
-from fuselab._focus.qnn_weights import SHIPPED
+from fuselab._stack.qnn_weights import SHIPPED
 from scenes import banded_stack, texture
 from videos import save_video
 
@@ -25,7 +25,7 @@ def test_every_reader_and_writer_takes_any_name(cli, name):
     folder.mkdir()
     save_video(Path("a.mkv"), frames).rename(video := folder / f"{name}.mkv")
     shutil.copy(SHIPPED, weights := folder / f"{name}.safetensors")
-    shutil.copy(Path(__file__).parents[1] / "images/files/turned.heic", folder / f"{name}.heic")
+    shutil.copy(Path(__file__).parents[1] / "io/files/turned.heic", folder / f"{name}.heic")
     assert fuselab.read(folder / f"{name}.heic").shape == (96, 64, 3)
     for suffix in "png", "jpg", "bmp", "tif", "ome.tif":
         image = folder / f"{name}.{suffix}"

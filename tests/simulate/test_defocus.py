@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from fuselab._simulate.defocus import Layer, render
-from fuselab._simulate.scenes import flatten, random_scene
 from scenes import texture
+from simulation.scenes import flatten, random_scene
 
 
 def test_a_point_spreads_its_light_evenly_over_a_disc():

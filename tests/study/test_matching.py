@@ -1,7 +1,7 @@
 import pytest
 
 from detection.matching import confidences, iou, merge
-from fuselab._images.labels.target import Target, box
+from fuselab._score.labels.target import Target, box
 
 
 def strip(left, right, confidence=None, label="car"):

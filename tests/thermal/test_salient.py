@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fuselab
-from fuselab._api.thermal_fuser import ThermalFuser
-from fuselab._images.arrays import GRAY_WEIGHTS, cast
+from fuselab._core.arrays import GRAY_WEIGHTS, cast
+from fuselab._thermal.fuser import ThermalFuser
+from fuselab._thermal.settings import ThermalSettings
 
 
 def fuse(ir, visible, **options):
@@ -120,7 +121,7 @@ def test_a_hot_object_that_enters_a_video_does_not_dim_the_rest(night):
     counts = 7000 + 9 * night[0].astype(np.uint16)
     entered = counts.copy()
     entered[:150, :200] = 14000
-    fuser = ThermalFuser()
+    fuser = ThermalFuser(ThermalSettings())
     before, after = (fuser.fuse(ir, night[1], elapsed=1 / 30) for ir in (counts, entered))
     step, jump = (
         np.abs(f - before.astype(float))[250:].mean() for f in (after, fuse(entered, night[1]))

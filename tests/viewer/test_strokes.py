@@ -3,10 +3,13 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 import fuselab
 from viewing import Viewer
+
+pytestmark = pytest.mark.slow
 
 STROKE = {"radius": 20, "softness": 0.6, "points": [[30, 40], [200, 90], [120, 170]]}
 
@@ -40,7 +43,7 @@ def test_replay_refuses_other_frames_and_damage(viewer, frames, cli):
     viewer.post("stroke", layer="frame-3", **STROKE)
     replay = ["stack", "copy", "-o", "new.tif", "--retouch", "out.retouch.json"]
     shutil.copytree(frames, "copy")
-    cli(*replay, "--align=affine").refused("another --align")
+    cli(*replay, "--align=affine").refused("another value of align", "--align")
     cli(*replay, "--method=lap").refused("another method")
 
     pixels = fuselab.read("copy/2.tif")
@@ -56,7 +59,7 @@ def test_replay_refuses_other_frames_and_damage(viewer, frames, cli):
     file = Path("out.retouch.json")
     sound = json.loads(file.read_bytes())
     damages = {
-        "upgrade": {"version": 2},
+        "upgrade": {"version": 99},
         "damaged": {"area": [0, 0, 9000, 10]},
         "not there": {"strokes": [STROKE | {"source": 9}]},
         "radius": {"strokes": [STROKE | {"source": 0, "radius": 1e9}]},

@@ -1,1 +1,1 @@
-"""Registration: where each frame lies, how it was exposed, and resampling it to match."""
+"""Measuring motion and exposure between images, and resampling them to match."""

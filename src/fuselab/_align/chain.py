@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 from .models import MODELS, Matches, corners, fit, project
 from .pair import Link
 
@@ -90,16 +90,17 @@ def _compose(edges: list[Edge], steps: list[Array], reference: int) -> dict[int,
 
 
 def _is_better(
-    edges: list[Edge], richer: list[Array], simpler: list[Array], reference: int, frame: Array
+    edges: list[Edge], richer: list[Array], simpler: list[Array], reference: int, outline: Array
 ) -> bool:
     """A richer model must explain some link clearly better, or find a slow and steady drift."""
     gaps = [
-        float(np.abs(project(a, frame) - project(b, frame)).max())
+        float(np.abs(project(a, outline) - project(b, outline)).max())
         for a, b in zip(richer, simpler, strict=True)
     ]
     chains = (_compose(edges, steps, reference).values() for steps in (richer, simpler))
     drift = max(
-        np.abs(project(a, frame) - project(b, frame)).max() for a, b in zip(*chains, strict=True)
+        np.abs(project(a, outline) - project(b, outline)).max()
+        for a, b in zip(*chains, strict=True)
     )
     if drift > max(_STEADY_DRIFT, 2 * np.linalg.norm(gaps)):  # far more than errors would wander
         return True

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 from .models import rescaled, weighted_median
 
-_SWATCH = 48  # pixels along the longer side
+_THUMBNAIL = 48  # pixels along the longer side
 _BLOCK = 4
 # Defocus keeps the mean of the light, not of its encoding. Files do not reliably say which they
 # hold, so both are tried, and the one under which the frames differ more evenly is believed.
@@ -17,21 +17,21 @@ _NEGLIGIBLE = 0.003
 _ODD_EXPOSURE = 0.1
 
 
-def swatch(preview: Array, white: float) -> Array:
+def thumbnail(preview: Array, white: float) -> Array:
     """A tiny copy of a frame for each of the encodings: ``(encoding, rows, columns, channels)``."""
     stride = max(1, max(preview.shape[:2]) // 300)
     values = np.maximum(preview[::stride, ::stride] / np.float32(white), 0, dtype=np.float32)
-    scale = min(1, _SWATCH / max(values.shape[:2]))
+    scale = min(1, _THUMBNAIL / max(values.shape[:2]))
     size = [max(1, round(length * scale)) for length in values.shape[1::-1]]
     small = [cv2.resize(cv2.pow(values, g), size, interpolation=cv2.INTER_AREA) for g in _GAMMAS]
     return np.array([np.atleast_3d(image) for image in small])
 
 
 def match_gains(
-    swatches: dict[int, Array], transforms: dict[int, Array], reference: int, longest: int
+    thumbnails: dict[int, Array], transforms: dict[int, Array], reference: int, longest: int
 ) -> dict[int, Array]:
     """The gains that give each frame the reference's exposure, or the usual one if that is odd."""
-    blocks = {i: _blocks(swatches[i], transforms[i], longest) for i in transforms}
+    blocks = {i: _blocks(thumbnails[i], transforms[i], longest) for i in transforms}
     # Indexed by frame, encoding, (log gain, unevenness) and channel.
     estimates = np.array(
         [

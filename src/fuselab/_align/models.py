@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 _ENTRIES = np.eye(8)
 # Each model, from the simplest, as the ways in which it may change a matrix's first 8 entries.
@@ -21,6 +21,8 @@ MODELS = {
     "affine": _ENTRIES[:, :6],
     "homography": _ENTRIES,
 }
+ALIGNMENTS = ("auto", *MODELS)
+
 _REWEIGHTINGS = 4
 _OUTLIER = 2.0  # a patch this many times the typical error from the fit counts half
 _SMALLEST_ERROR = 0.02  # pixels

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .._images.arrays import Array, to_gray
+from .._core.arrays import Array, to_gray
 from .models import Matches, corners, fit, project, rescaled
 
 _COARSEST = 40  # the least size in pixels of the pyramid's top level, along its shorter side
@@ -120,18 +120,19 @@ def _likeness(fixed: Array, moving: Array, transform: Array) -> float:
 
 
 def _refine(fixed: Array, moving: Array, transform: Array, model: str) -> Link | None:
-    frame = corners(fixed.shape)
+    outline = corners(fixed.shape)
     for _ in range(_MOST_STEPS):
         matches = _match_patches(fixed, moving, transform)
         if len(matches.points) < 4:
             return None
         previous, transform = transform, fit(matches, model, transform)
         sides, expected = (
-            np.linalg.norm(q - np.roll(q, 1, 0), axis=1) for q in (project(transform, frame), frame)
+            np.linalg.norm(q - np.roll(q, 1, 0), axis=1)
+            for q in (project(transform, outline), outline)
         )
         if not (np.abs(np.log(sides / expected + 1e-9)) < np.log(_MOST_ZOOM)).all():
             return None
-        if np.abs(project(transform, frame) - project(previous, frame)).max() < _SETTLED:
+        if np.abs(project(transform, outline) - project(previous, outline)).max() < _SETTLED:
             break
     return Link(transform, matches)
 

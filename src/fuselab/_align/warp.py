@@ -9,8 +9,8 @@ from itertools import product
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
-from .._work import for_each, spans
+from .._core.arrays import Array
+from .._core.work import for_each, spans
 from .models import corners, project
 
 _TILE_ROWS, _TILE_COLUMNS = 256, 384

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._images.arrays import Array
-from .._options import Options
+from .._core.arrays import Array
+from .._core.options import Options
 from .sources import Sources
 
 

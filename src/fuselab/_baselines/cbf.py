@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 from msgspec import Meta
 
+from .._core.arrays import Array, to_gray
+from .._core.options import Options
 from .._filters.cross_bilateral import cross_bilateral
-from .._images.arrays import Array, to_gray
-from .._options import Options
 from .selection import blend
 from .sources import Sources, pair_by_pair
 

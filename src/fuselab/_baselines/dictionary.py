@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .._errors import FuselabError
-from .._images.arrays import Array
+from .._core.arrays import Array
+from .._core.errors import FuselabError
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("dictionary-live.npz")

@@ -9,8 +9,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from .._core.arrays import Array
 from .._filters.band_pyramids import FSD, corrected
-from .._images.arrays import Array
 from .selection import PyramidOptions, choose_largest, fuse_pyramids
 from .sources import Sources
 

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from msgspec import Meta
 
+from .._core.arrays import Array, to_gray
+from .._core.options import Options
 from .._filters.guided import guided_filter
-from .._images.arrays import Array, to_gray
-from .._options import Options
 from .sources import Sources
 
 _EDGE = cv2.BORDER_REPLICATE

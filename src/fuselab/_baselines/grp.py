@@ -14,8 +14,8 @@ import cv2
 import numpy as np
 from msgspec import Meta
 
+from .._core.arrays import Array, to_gray
 from .._filters.band_pyramids import GRADIENT, corrected
-from .._images.arrays import Array, to_gray
 from .fsd import FsdOptions
 from .selection import blend, choose_largest, fuse_pyramids
 from .sources import Sources

@@ -15,10 +15,10 @@ import cv2
 import numpy as np
 from msgspec import Meta
 
+from .._core.arrays import Array, to_gray
+from .._core.options import Options
 from .._filters.matting import matte
 from .._filters.morphology import disk, majority, thin
-from .._images.arrays import Array, to_gray
-from .._options import Options
 from .sources import Sources
 
 

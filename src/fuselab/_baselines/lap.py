@@ -5,8 +5,8 @@ Each coefficient comes from the source where its magnitude is largest, as in the
 for the depth, the base, edges and colour.
 """
 
+from .._core.arrays import Array
 from .._filters.band_pyramids import LAPLACIAN
-from .._images.arrays import Array
 from .selection import PyramidOptions, choose_largest, fuse_pyramids
 from .sources import Sources
 

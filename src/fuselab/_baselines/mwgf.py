@@ -17,10 +17,10 @@ import cv2
 import numpy as np
 from msgspec import Meta
 
+from .._core.arrays import Array, to_gray
+from .._core.options import Options
 from .._filters.morphology import disk, largest_part
 from .._filters.poisson import descend_to_gradients, gradients
-from .._images.arrays import Array, to_gray
-from .._options import Options
 from .selection import blend
 from .sources import Sources, pair_by_pair
 

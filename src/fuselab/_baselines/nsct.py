@@ -21,7 +21,7 @@ import cv2
 import numpy as np
 from msgspec import Meta
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 from .nsct_bands import ContourletOptions, PairFusion
 from .sources import Sources, pair_by_pair
 

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from msgspec import Meta
 
+from .._core.arrays import Array, to_gray
+from .._core.options import Options
 from .._filters.contourlet import Band, Contourlet
-from .._images.arrays import Array, to_gray
-from .._options import Options
 
 _SPLITS = (4, 3, 3, 2, 2, 2)  # from the finest scale: 16, 8, 8, and then 4 directions
 _WINDOW = np.ones((3, 3), np.uint8)

@@ -11,7 +11,7 @@ at coarse scales, as da Cunha, Zhou and Do describe; and colour follows the choi
 gray, where that program fuses each channel alone.
 """
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 from .nsct_bands import ContourletOptions, PairFusion
 from .sources import Sources, pair_by_pair
 from .sr import PatchVote, SrOptions, Step, Tolerance

@@ -11,8 +11,8 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
+from .._core.arrays import Array
 from .._filters.band_pyramids import RATIO
-from .._images.arrays import Array
 from .selection import PyramidOptions, choose_largest, fuse_pyramids
 from .sources import Sources
 

@@ -12,9 +12,9 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
+from .._core.arrays import Array, to_gray
+from .._core.options import Options
 from .._filters.band_pyramids import Pyramid
-from .._images.arrays import Array, to_gray
-from .._options import Options
 from .sources import Sources
 
 Rule = Callable[[Array, Array], Array]

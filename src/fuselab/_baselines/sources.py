@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import reduce
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 Sources = Iterable[Array]
 """Two or more float32 images of one shape, ``(H, W)`` or ``(H, W, 3)``, on 0..255.

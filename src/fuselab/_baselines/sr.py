@@ -20,10 +20,10 @@ import numpy as np
 from msgspec import Meta
 from numpy.lib.stride_tricks import sliding_window_view
 
+from .._core.arrays import Array, to_gray
+from .._core.options import Options
+from .._core.work import spans
 from .._filters.sparse import sparse_codes
-from .._images.arrays import Array, to_gray
-from .._options import Options
-from .._work import spans
 from .dictionary import PATCH, load_dictionary
 from .sources import Sources
 

@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from .._images.arrays import Array, cast
-from .._options import Options
+from .._core.arrays import Array, cast
+from .._core.options import Options
 
 TITLES = {"ideal": "Ideal", "lost": "Target lost", "noisy": "Noisy", "washed": "Low contrast"}
 PARAMETERS = {"lost": "loss", "noisy": "noise", "washed": "wash"}

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._errors import FuselabError
-from .._images.find import in_natural_order
-from .._images.pairs import ambiguity, match_names, name_key, pictures_in
+from .._core.errors import FuselabError
+from .._io.find import in_natural_order
+from .._io.pairs import ambiguity, match_names, name_key, pictures_in
 from .scenes import Scene
 
 _LABELS = ("fused", "fusion", "result", "f")
@@ -30,7 +30,7 @@ def named_folders(arguments: Iterable[str]) -> list[tuple[str, Path]]:
             name, place = "", argument
         # A shell does not expand the ~ in NAME=~/results.
         if not place or not (folder := Path(place).expanduser()).is_dir():
-            raise FuselabError(f"--fused {argument}: there is no such folder; check the path")
+            raise FuselabError(f"{argument}: there is no such folder of results", "check the path")
         if name.strip() or pictures_in(folder):
             named.append((name.strip() or folder.resolve().name, folder))
             continue
@@ -46,7 +46,7 @@ def named_folders(arguments: Iterable[str]) -> list[tuple[str, Path]]:
 def find_results(method: str, folder: Path, scenes: Sequence[Scene]) -> Found:
     files = pictures_in(folder)
     if not files:
-        raise FuselabError(f"{folder}: holds no images; give the folder of {method}'s results")
+        raise FuselabError(f"{folder}: holds no images", f"give the folder of {method}'s results")
     labels = (method, folder.name, *_LABELS)
     # Many scripts name a result after one of its sources.
     namings = [
@@ -59,8 +59,8 @@ def find_results(method: str, folder: Path, scenes: Sequence[Scene]) -> Found:
             break
     else:
         raise FuselabError(
-            f"{folder}: no file is named after a scene (it has {files[0].name}); "
-            f"name them like {scenes[0].name}{files[0].suffix}"
+            f"{folder}: no file is named after a scene (it has {files[0].name})",
+            f"name them like {scenes[0].name}{files[0].suffix}",
         )
     found, missing = {}, {}
     for key, scene in keys.items():

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from .._errors import FuselabError
-from .._images.find import in_natural_order, tidy
-from .._images.pairs import (
+from .._core.errors import FuselabError
+from .._io.find import in_natural_order, tidy
+from .._io.pairs import (
     INFRARED,
     VISIBLE,
     ambiguity,
@@ -74,7 +74,7 @@ def _with_role(paths: Sequence[Path], wanted: str) -> Path | None:
     found = [path for path in paths if role(_tag(path)) == wanted]
     if len(found) > 1:
         raise FuselabError(
-            f"{found[0]}: it and {found[1].name} both look like the {wanted} input; rename one"
+            f"{found[0]}: it and {found[1].name} both look like the {wanted} input", "rename one"
         )
     return found[0] if found else None
 
@@ -93,7 +93,7 @@ def _thermal_pair(paths: Sequence[Path]) -> tuple[Path, Path] | None:
         return ir, visible
     if alone := ir or visible:
         partner = "visible partner, named vi" if ir else "infrared partner, named ir"
-        raise FuselabError(f"{alone}: has no {partner}; add or rename it, or give a CSV of paths")
+        raise FuselabError(f"{alone}: has no {partner}", "add or rename it, or give a CSV of paths")
     return None
 
 
@@ -115,7 +115,7 @@ def _source_folders(folder: Path, children: list[Path]) -> Sequence[Path]:
     sources = sorted(series, key=series.__getitem__)
     if len(sources) > 3 and all(len(source.name) == 1 for source in sources):
         raise FuselabError(
-            f"{folder}: its lettered folders could be scenes or sources; give a CSV of paths"
+            f"{folder}: its lettered folders could be scenes or sources", "give a CSV of paths"
         )
     return sources
 
@@ -186,8 +186,8 @@ def _tagged_scene(files: list[Path]) -> Scene:
     }
     if not is_series(places.values()):
         raise FuselabError(
-            f"{files[0]}: the files of {name} are marked {', '.join(map(_tag, files))}; "
-            "give it one each of A, B and so on, or of 1, 2 and so on"
+            f"{files[0]}: the files of {name} are marked {', '.join(map(_tag, files))}",
+            "give it one each of A, B and so on, or of 1, 2 and so on",
         )
     return Scene(name, tuple(sorted(places, key=places.__getitem__)), truth)
 
@@ -216,8 +216,8 @@ def _refuse_two_cameras(folder: Path, scenes: list[Scene]) -> None:
     if len(scenes) == 2 and len(names) == 1 and plain:
         raise FuselabError(
             f"{folder}: {scenes[0].name}/ and {scenes[1].name}/ hold the same names, so they "
-            "could be scenes or sources; name sources A/ and B/, or put each scene's images "
-            "in a frames/ subfolder"
+            "could be scenes or sources",
+            "name sources A/ and B/, or put each scene's images in a frames/ subfolder",
         )
 
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from .._errors import FuselabError
-from .._images.pairs import name_key
-from .._images.tables import Row, read_table
+from .._core.errors import FuselabError
+from .._io.pairs import name_key
+from .._io.tables import Row, read_table
 from .layouts import untagged
 from .scenes import Dataset, Scene, is_series, position, role
 
@@ -21,7 +21,7 @@ def listed_dataset(table: Path) -> Dataset:
     sources = _source_columns(columns)
     for kind in ("ir", "visible", "truth"):
         if len(alike := [column for column in columns if role(column) == kind]) > 1:
-            raise FuselabError(f"{table}: {alike[0]} and {alike[1]} mean the same; rename one")
+            raise FuselabError(f"{table}: {alike[0]} and {alike[1]} mean the same", "rename one")
     truth = next((column for column in columns if role(column) == "truth"), None)
     naming = next((name for name in _NAMES if any(row.cells.get(name) for row in rows)), None)
     dataset = Dataset(f"a table with the columns {', '.join(sources)}")
@@ -45,8 +45,8 @@ def listed_dataset(table: Path) -> Dataset:
     for name, (row, files, its_truth) in zip(names, usable, strict=True):
         if (line := seen.setdefault(name_key(name), row.line)) != row.line:
             raise FuselabError(
-                f"{row.place}: is named {name}, as line {line} is; "
-                "remove one, or tell them apart in a 'name' column"
+                f"{row.place}: is named {name}, as line {line} is",
+                "remove one, or tell them apart in a 'name' column",
             )
         dataset.scenes.append(Scene(name, files, its_truth, role(sources[0]) == "ir"))
     return dataset
@@ -67,7 +67,7 @@ def _file(row: Row, column: str) -> Path:
     # Path.is_file raises an error for a name that is too long.
     if not os.path.isfile(path := row.path(column)):  # noqa: PTH113
         raise FuselabError(
-            f"{row.place}: there is no file {path}; give paths from the table's own folder"
+            f"{row.place}: there is no file {path}", "give paths from the table's own folder"
         )
     return path
 

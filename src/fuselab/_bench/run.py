@@ -6,20 +6,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from .._api.methods import ALIGNMENTS, DEFAULT_STACK_METHOD, DEFAULT_THERMAL_METHOD
-from .._api.score import choose_metrics
-from .._api.stacker import StackSettings
-from .._api.thermal_settings import ThermalSettings
-from .._errors import FuselabError
-from .._images.output import check_output
-from .._images.pairs import name_key
+from .._align.models import ALIGNMENTS
+from .._core.errors import Advice, FuselabError, Wording, python_wording
+from .._core.options import check_choice
+from .._core.work import Progress, no_progress, reporting
+from .._io.output import check_output
+from .._io.pairs import name_key
 from .._jobs.cluster import on_cluster
 from .._jobs.groups import RECORDS
 from .._jobs.processes import in_processes
 from .._jobs.runner import Job, Mapper, Outcome, check_replaceable, run_jobs
-from .._options import check_choice
-from .._work import Progress, no_progress, reporting
+from .._score.score import choose_metrics
+from .._stack.methods import DEFAULT_STACK_METHOD
+from .._stack.settings import StackSettings
+from .._thermal.methods import DEFAULT_THERMAL_METHOD
+from .._thermal.settings import ThermalSettings
 from .dataset import open_dataset
 from .folders import find_results, named_folders
 from .report import FILES, write_reports
@@ -62,12 +65,15 @@ class _Runner:
     overwrite: bool
     mapper: Mapper
     progress: Progress
+    wording: Wording
 
     def __call__(self, stage: str, jobs: list[Job]) -> list[Outcome]:
         """The outcomes in the order of the jobs, whatever order they ended in."""
         if not jobs:
             return []
-        ending = run_jobs(jobs, self.records, overwrite=self.overwrite, mapper=self.mapper)
+        ending = run_jobs(
+            jobs, self.records, overwrite=self.overwrite, mapper=self.mapper, wording=self.wording
+        )
         ended = {one.name: one for one in reporting(ending, stage, len(jobs), self.progress)}
         return [ended[job.name] for job in jobs]
 
@@ -80,13 +86,14 @@ def bench(
     scheduler: str | None = None,
     overwrite: bool = False,
     progress: Progress = no_progress,
+    wording: Wording = python_wording,
 ) -> Benchmark:
     """Whatever is wrong with the request is refused before any work starts."""
     folders = named_folders(request.fused)
     skip = [output, *(place for _, folder in folders for place in (folder, folder.parent))]
     if (output / RECORDS).is_dir():  # the output folder may be the dataset's own
         skip.append(output / "fused")
-    dataset = open_dataset(path, skip=skip, use_truth=request.use_truth)
+    dataset = open_dataset(path, skip=skip, use_truth=request.use_truth, wording=wording)
     scoring = _scoring(request, dataset.scenes)
     methods = _own_methods(request, dataset.scenes[0].thermal)
     _check_names([*(settings.method for settings in methods), *(name for name, _ in folders)])
@@ -98,12 +105,12 @@ def bench(
         check_replaceable(_REPORTS, reports, output / RECORDS)
     if request.align != "none":
         dataset.notes.append(
-            "--align moves the frames for fusing only; results are scored against the sources "
+            "alignment moves the frames for fusing only; results are scored against the sources "
             "as they are, so trust the metrics that compare with a truth or with nothing"
         )
 
     mapper = on_cluster(scheduler) if scheduler else in_processes
-    run = _Runner(output / RECORDS, overwrite, mapper, progress)
+    run = _Runner(output / RECORDS, overwrite, mapper, progress, wording)
     rows, outcomes = _scored([*_fused(methods, dataset.scenes, output, run), *given], scoring, run)
     results = Results(
         dataset=path,
@@ -138,7 +145,8 @@ def bench(
 def _scoring(request: Request, scenes: list[Scene]) -> Scoring:
     if request.margin < 0:
         raise FuselabError(
-            f"--margin {request.margin}: give the pixels to cut from each edge, from 0"
+            f"the margin is {request.margin}",
+            Advice("give {margin} the pixels to cut from each edge, from 0"),
         )
     if request.data_range is not None and not 0 < request.data_range < float("inf"):
         raise FuselabError(f"the data range must be a positive number, not {request.data_range}")
@@ -164,29 +172,39 @@ def _own_methods(request: Request, thermal: bool) -> list[Settings]:
         names = [DEFAULT_THERMAL_METHOD] if thermal else [DEFAULT_STACK_METHOD, "bs-qebif"]
     check_choice(request.align, ALIGNMENTS, "alignment")
     if not names and (request.options or request.align != "none"):
-        raise FuselabError("--set and --align are for fuselab's methods; name some in --methods")
+        raise FuselabError(
+            "options and alignment are for fuselab's own methods", Advice("name some in {methods}")
+        )
     options: dict[str, dict[str, str]] = {name: {} for name in names}
     # An option for one method comes last, so that it overrides the same option for all.
     for key in sorted(request.options, key=lambda key: ("." in key, key)):
         owner, _, option = key.rpartition(".")
         if owner and owner not in options:
-            raise FuselabError(f"--set {key}: {owner} is not being run; add it to --methods")
+            raise FuselabError(
+                f"option {key}: {owner} is not being run", Advice("add it to {methods}")
+            )
         for name in [owner] if owner else names:
             options[name][option] = request.options[key]
-    common: Settings = StackSettings(align=request.align, crop=False, data_range=request.data_range)
-    if thermal:
-        common = ThermalSettings(align=request.align, data_range=request.data_range)
-    methods = [replace(common, method=name, options=options[name]) for name in names]
+    methods = [_settings(name, options[name], request, thermal) for name in names]
     for settings in methods:
         settings.check()
     return methods
+
+
+def _settings(method: str, options: dict[str, Any], request: Request, thermal: bool) -> Settings:
+    shared: dict[str, Any] = {"align": request.align, "data_range": request.data_range}
+    if thermal:
+        return ThermalSettings(method=method, options=options, **shared)
+    return StackSettings(method=method, options=options, crop=False, **shared)
 
 
 def _check_names(names: list[str]) -> None:
     counts = Counter(map(name_key, names))
     for name in names:
         if counts[name_key(name)] > 1:
-            raise FuselabError(f"two methods are named {name}; rename one with --fused NAME=DIR")
+            raise FuselabError(
+                f"two methods are named {name}", Advice("rename one with {fused}", fused="NAME=DIR")
+            )
 
 
 def _given_rows(method: str, folder: Path, dataset: Dataset) -> Iterator[Row]:

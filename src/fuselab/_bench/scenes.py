@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from string import ascii_lowercase
 
-from .._images.pairs import INFRARED, VISIBLE
+from .._io.pairs import INFRARED, VISIBLE
 
 TRUTH = ("truth", "gt", "ground_truth", "groundtruth", "full_clear")
 _NUMBERED = re.compile(r"(?:source|src|image|img|input|frame)?_?(\d+)")

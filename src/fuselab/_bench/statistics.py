@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 from ..metrics._table import ALIASES, METRICS
 from .results import Results
 from .scenes import Scene
@@ -84,12 +84,12 @@ def _cells(values: Array, higher_is_better: bool) -> list[Cell]:
     means = values.mean(axis=1)
     ranks = stats.rankdata(-means if higher_is_better else means, method="dense")
     best = values[np.argmin(ranks)]
-    chances = np.full(len(values), math.nan)
+    p_values = np.full(len(values), math.nan)
     if len(best) > 1:
-        chances[ranks > 1] = holm([_paired_test(row - best) for row in values[ranks > 1]])
+        p_values[ranks > 1] = holm([_paired_test(row - best) for row in values[ranks > 1]])
     return [
-        Cell(float(mean), *_interval(row), int(rank) if len(values) > 1 else 0, float(chance))
-        for mean, row, rank, chance in zip(means, values, ranks, chances, strict=True)
+        Cell(float(mean), *_interval(row), int(rank) if len(values) > 1 else 0, float(p))
+        for mean, row, rank, p in zip(means, values, ranks, p_values, strict=True)
     ]
 
 
@@ -117,8 +117,8 @@ def _paired_test(differences: Array) -> float:
     return float(stats.wilcoxon(differences[differences != 0]).pvalue)
 
 
-def holm(chances: list[float]) -> Array:
+def holm(p_values: list[float]) -> Array:
     """Holm's step-down correction of p-values for testing several at once."""
-    order = np.argsort(chances)
-    scaled = np.array(chances)[order] * np.arange(len(chances), 0, -1)
+    order = np.argsort(p_values)
+    scaled = np.array(p_values)[order] * np.arange(len(p_values), 0, -1)
     return np.asarray(np.minimum(1, np.maximum.accumulate(scaled))[np.argsort(order)])

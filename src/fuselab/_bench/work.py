@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from .._api.score import score
-from .._api.stack_files import StackOutputs, stack_files
-from .._api.stacker import StackSettings
-from .._api.thermal_files import ThermalOutputs, thermal_files
-from .._api.thermal_settings import ThermalSettings
-from .._errors import FuselabError
-from .._images.arrays import Array, size_text
-from .._images.read import read, read_header
-from .._jobs.batch import with_absolute_weights
+from .._core.arrays import Array, size_text
+from .._core.errors import Advice, FuselabError
+from .._io.output import Drafts
+from .._io.read import read, read_header
 from .._jobs.runner import Job
+from .._jobs.stack_files import stack_files
+from .._jobs.stack_outputs import StackOutputs
+from .._jobs.thermal_files import ThermalOutputs, thermal_files
+from .._score.score import score
+from .._stack.settings import StackSettings
+from .._thermal.settings import ThermalSettings
 from .._version import __version__
 from .scenes import Scene
 
@@ -34,12 +35,12 @@ class Scoring:
 
 def fusing_job(scene: Scene, settings: Settings, output: Path) -> Job:
     scene = _absolute(scene)
+    inputs = scene.sources
     if isinstance(settings, StackSettings):
-        settings = with_absolute_weights(settings)
+        settings = settings.with_absolute_files()
+        inputs += tuple(settings.files.values())
     elif scene.ir_colours:
         settings = replace(settings, colour_from="ir")
-    weights = settings.options.get("weights")
-    inputs = (*scene.sources, weights) if weights else scene.sources
     return Job(
         name=f"fuse {settings.method}/{scene.name}",
         work=partial(_fuse, scene, settings, output.absolute()),
@@ -71,18 +72,18 @@ def _describe(options: object, inputs: tuple[Path, ...]) -> str:
     return repr((__version__, options, [str(path.resolve()) for path in inputs]))
 
 
-def _fuse(scene: Scene, settings: Settings, output: Path) -> float:
+def _fuse(scene: Scene, settings: Settings, output: Path, drafts: Drafts) -> float:
     """Run one of fuselab's methods, and return the seconds that it took from files to file."""
     start = time.perf_counter()
     if isinstance(settings, StackSettings):
-        stack_files(scene.sources, settings, StackOutputs(image=output), overwrite=True)
+        stack_files(scene.sources, settings, StackOutputs(image=output), drafts)
     else:
         ir, visible = scene.sources
-        thermal_files(ir, visible, settings, ThermalOutputs(fused=output, overwrite=True))
+        thermal_files(ir, visible, settings, ThermalOutputs(fused=output), drafts)
     return time.perf_counter() - start
 
 
-def _score(fused: Path, scene: Scene, scoring: Scoring) -> dict[str, float]:
+def _score(fused: Path, scene: Scene, scoring: Scoring, _: Drafts) -> dict[str, float]:
     _check_sizes(scene.sources[0], (*scene.files[1:], fused), scoring.margin)
     cut = partial(_cut, margin=scoring.margin)
     sources = [cut(path) for path in scene.sources]
@@ -108,7 +109,9 @@ def _check_sizes(first: Path, others: tuple[Path, ...], margin: int) -> None:
                 f"it must be {size_text(size)}, as {first} is"
             )
     if 2 * margin >= min(size):
-        raise FuselabError(f"{first}: is {size_text(size)}, so nothing is left; lower --margin")
+        raise FuselabError(
+            f"{first}: is {size_text(size)}, so nothing is left", Advice("lower {margin}")
+        )
 
 
 def _cut(path: Path, margin: int) -> Array | Path:

@@ -14,10 +14,10 @@ from typing import Annotated
 
 import typer
 
-from .._errors import FuselabError, FuselabWarning
-from .._images.quiet import quiet_decoders
+from .._core.errors import FuselabError, FuselabWarning, worded
+from .._io.quiet import quiet_decoders
 from .._version import __version__
-from .terminal import say, warning_printer
+from .terminal import as_flag, say, warning_printer
 
 # Each command's module, and its line in the help.
 COMMANDS = {
@@ -82,7 +82,7 @@ def main(arguments: list[str] | None = None) -> None:
         try:
             make_app(COMMANDS if completing else arguments)(arguments, prog_name="fuselab")
         except (FuselabError, OSError) as error:
-            say(f"error: {error}")
+            say(f"error: {worded(error, as_flag)}")
             sys.exit(1)
         except MemoryError:
             say("error: out of memory; close other programs, or use smaller images")

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from .._api.methods import ALIGNMENTS
+from .._align.models import ALIGNMENTS
 from .._bench.report import PAGE
 from .._bench.report.summary import as_text
 from .._bench.run import Request, bench
-from .._errors import FuselabError
+from .._core.errors import FuselabError
 from .shared import (
     Convention,
     CropBorder,
@@ -20,7 +20,7 @@ from .shared import (
     option,
     split_assignments,
 )
-from .terminal import progress_bars, say
+from .terminal import as_flag, progress_bars, say
 
 # So that one --fused takes several folders, as a shell's wildcard gives them.
 CONTEXT = {"allow_extra_args": True}
@@ -85,7 +85,13 @@ def command(
     )
     with progress_bars() as progress:
         done = bench(
-            dataset, output, request, scheduler=scheduler, overwrite=overwrite, progress=progress
+            dataset,
+            output,
+            request,
+            scheduler=scheduler,
+            overwrite=overwrite,
+            progress=progress,
+            wording=as_flag,
         )
     results = done.results
     say(f"{dataset}: read as {results.layout}")

@@ -5,14 +5,10 @@ from typing import Any
 
 import typer
 
-from .._api.methods import (
-    DEFAULT_STACK_METHOD,
-    DEFAULT_THERMAL_METHOD,
-    STACK_METHODS,
-    THERMAL_METHODS,
-    Method,
-)
-from .._options import describe_options
+from .._core.method import Method
+from .._core.options import describe_options
+from .._stack.methods import DEFAULT_STACK_METHOD, STACK_METHODS
+from .._thermal.methods import DEFAULT_THERMAL_METHOD, THERMAL_METHODS
 from ..metrics._conventions import CONVENTIONS
 from ..metrics._table import ALIASES, METRICS
 

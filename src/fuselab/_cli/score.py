@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from .._api.score import score
-from .._api.score_targets import TargetScore, draw_targets, score_targets
-from .._api.subject import Subject
-from .._errors import FuselabError
-from .._images.output import check_output
-from .._images.write import write
-from .._text import for_json, one_line
+from .._core.errors import FuselabError
+from .._core.text import for_json, one_line
+from .._io.output import check_output
+from .._io.write import write
+from .._score.score import score
+from .._score.scored_image import ScoredImage
+from .._score.targets import TargetScore, draw_targets, score_targets
 from ..metrics._targets import PERCENTILE, RING, Percentile
 from .shared import (
     Convention,
@@ -95,8 +95,8 @@ def command(
     each = (mask or boxes) and scores.keys() & {"tbc", "tbc_n"}
     targets = score_targets(fused, ir=ir, **parameters) if each else []
     if explain:
-        subject = Subject(fused, ir, data_range, crop_border)
-        picture = draw_targets(subject, subject.target(mask, boxes, level, cold), ring)
+        scored = ScoredImage(fused, ir, data_range, crop_border)
+        picture = draw_targets(scored, scored.target(mask, boxes, level, cold), ring)
         write(explain, picture, overwrite=overwrite)
     if as_json:
         result: dict[str, Any] = {"file": fused, "scores": _defined(scores)}

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .._errors import FuselabError
+from .._core.errors import FuselabError
 from ..metrics._conventions import CONVENTIONS
 
 
@@ -34,7 +34,7 @@ DataRange = Annotated[
     option("N", "The value of white, for 12-bit data or floats outside 0..1."),
 ]
 CropBorder = Annotated[
-    bool, typer.Option("--crop-border", help="Cut away a uniform frame, such as DroneVehicle's.")
+    bool, typer.Option("--crop-border", help="Cut away a uniform border, such as DroneVehicle's.")
 ]
 Scheduler = Annotated[
     str | None,

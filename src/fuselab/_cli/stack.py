@@ -2,150 +2,188 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
-from .._api.methods import DEFAULT_STACK_METHOD
-from .._api.stack_files import StackOutputs, stack_files
-from .._api.stacker import BIT_DEPTHS, StackSettings
-from .._errors import FuselabError
-from .._images.find import argument_files
-from .._images.write import QUALITY
+from .._core.errors import FuselabError
+from .._core.options import OptionValue
+from .._io.find import argument_files
+from .._io.output import Drafts
+from .._io.write import QUALITY
 from .._jobs.batch import stack_batch
 from .._jobs.groups import GAP
 from .._jobs.runner import Outcome
+from .._jobs.stack_files import stack_files
+from .._jobs.stack_outputs import StackOutputs
 from .._retouch.replay import replay
-from . import stack_options as shared
-from .shared import (
-    DataRange,
-    Method,
-    Overwrite,
-    Scheduler,
-    Settings,
-    option,
-    output_option,
-    split_assignments,
-)
-from .terminal import progress_bars, say
+from .._stack.result import BIT_DEPTHS
+from .._stack.settings import StackSettings
+from .groups import with_option_groups
+from .shared import Overwrite, Scheduler, option, output_option
+from .stack_options import StackOptions
+from .terminal import as_flag, progress_bars, say
 
 
+@dataclass(frozen=True)
+class FusionOptions:
+    sharpness: Annotated[float | None, option("X", "From 0 (smooth) to 1 (sharp).")] = None
+    near: Annotated[str | None, option("END", "Which frame is nearest: first or last.")] = None
+    prefer_near: Annotated[
+        bool, typer.Option("--prefer-near", help="Where two depths are sharp, show the nearer.")
+    ] = False
+    weights: Annotated[
+        Path | None, option("FILE", "Quality network weights from 'fuselab train'.")
+    ] = None
+    guide_channel: Annotated[
+        int | None, option("N", "The channel that decides alignment and focus for all.")
+    ] = None
+
+    def added_to(self, settings: StackSettings) -> StackSettings:
+        flags: dict[str, OptionValue] = {
+            "sharpness": self.sharpness,
+            "near": self.near,
+            "prefer_near": self.prefer_near or None,
+            "weights": str(self.weights) if self.weights else None,
+        }
+        given = {name: value for name, value in flags.items() if value is not None}
+        return replace(settings, options=settings.options | given, guide_channel=self.guide_channel)
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    output: Annotated[Path, output_option("PATH", "The image to write; with --batch, a folder.")]
+    bit_depth: Annotated[int | None, option("N", "8, 16 or 32 (float). [default: the frames']")] = (
+        None
+    )
+    quality: Annotated[int, option("N", "JPEG quality, from 1 to 100.")] = QUALITY
+    depth: Annotated[
+        Path | None,
+        option("FILE", "The depth map: frame indices in TIFF, or 0 to 65535 in PNG."),
+    ] = None
+    confidence: Annotated[
+        Path | None,
+        option("FILE", "The confidence: 0 to 1 in TIFF, or to 65535 in PNG."),
+    ] = None
+    save_aligned: Annotated[
+        Path | None, option("DIR", "Write the aligned frames here, as TIFF.")
+    ] = None
+    save_steps: Annotated[Path | None, option("DIR", "Write a picture of each stage here.")] = None
+    overwrite: Overwrite = False
+
+    def as_outputs(self) -> StackOutputs:
+        if self.bit_depth is not None and self.bit_depth not in BIT_DEPTHS:
+            raise FuselabError(f"--bit-depth {self.bit_depth}: choose 8, 16 or 32")
+        return StackOutputs(
+            image=self.output,
+            depth=self.depth,
+            confidence=self.confidence,
+            aligned=self.save_aligned,
+            steps=self.save_steps,
+            bits=self.bit_depth,
+            quality=self.quality,
+        )
+
+
+@dataclass(frozen=True)
+class BatchOptions:
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Stack each subfolder, and each burst of loose photos.")
+    ] = False
+    gap: Annotated[
+        float | None,
+        option("SECONDS", f"With --batch: the pause between stacks. [default: {GAP:g}]"),
+    ] = None
+    extension: Annotated[
+        str | None,
+        option("EXT", "With --batch: tif (default), png or jpg.", "--format"),
+    ] = None
+    scheduler: Scheduler = None
+
+
+@with_option_groups
 def command(
     frames: Annotated[
         list[Path], typer.Argument(help="Image files, a folder, a multi-page TIFF or a video.")
     ],
-    output: Annotated[Path, output_option("PATH", "The image to write; with --batch, a folder.")],
-    method: Method = DEFAULT_STACK_METHOD,
-    sharpness: Annotated[float | None, option("X", "From 0 (smooth) to 1 (sharp).")] = None,
-    near: Annotated[str | None, option("END", "Which frame is nearest: first or last.")] = None,
-    prefer_near: Annotated[
-        bool, typer.Option("--prefer-near", help="Where two depths are sharp, show the nearer.")
-    ] = False,
-    weights: Annotated[
-        Path | None, option("FILE", "Quality network weights from 'fuselab train'.")
-    ] = None,
-    settings: Settings = None,
-    align: shared.Align = "auto",
-    reference: shared.Reference = None,
-    crop: shared.Crop = True,
-    match_exposure: shared.MatchExposure = None,
-    first: shared.First = 0,
-    last: shared.Last = None,
-    step: shared.Step = 1,
-    channel: shared.Channel = None,
-    time: shared.Time = None,
-    guide_channel: Annotated[
-        int | None, option("N", "The channel that decides alignment and focus for all.")
-    ] = None,
-    data_range: DataRange = None,
-    bit_depth: Annotated[
-        int | None, option("N", "8, 16 or 32 (float). [default: the frames']")
-    ] = None,
-    quality: Annotated[int, option("N", "JPEG quality, from 1 to 100.")] = QUALITY,
-    depth: Annotated[
-        Path | None,
-        option("FILE", "The depth map: frame indices in TIFF, or 0 to 65535 in PNG."),
-    ] = None,
-    confidence: Annotated[
-        Path | None,
-        option("FILE", "The confidence: 0 to 1 in TIFF, or to 65535 in PNG."),
-    ] = None,
-    save_aligned: Annotated[
-        Path | None, option("DIR", "Write the aligned frames here, as TIFF.")
-    ] = None,
-    save_steps: Annotated[Path | None, option("DIR", "Write a picture of each stage here.")] = None,
+    writing: OutputOptions,
+    stacking: StackOptions,
+    fusion: FusionOptions,
+    batching: BatchOptions,
     retouch: Annotated[Path | None, option("FILE", "Paint the strokes that view saved.")] = None,
-    batch: Annotated[
-        bool, typer.Option("--batch", help="Stack each subfolder, and each burst of loose photos.")
-    ] = False,
-    gap: Annotated[
-        float | None,
-        option("SECONDS", f"With --batch: the pause between stacks. [default: {GAP:g}]"),
-    ] = None,
-    extension: Annotated[
-        str | None,
-        option("EXT", "With --batch: tif (default), png or jpg.", "--format"),
-    ] = None,
-    scheduler: Scheduler = None,
-    overwrite: Overwrite = False,
 ) -> None:
     """Fuse frames taken at different focus into one sharp image.
 
     Example: fuselab stack frames -o sharp.tif
     """
-    flags = {"sharpness": sharpness, "near": near, "prefer_near": prefer_near or None}
-    flags_given = {k: v for k, v in (flags | {"weights": weights}).items() if v is not None}
-    if bit_depth is not None and bit_depth not in BIT_DEPTHS:
-        raise FuselabError(f"--bit-depth {bit_depth}: choose 8, 16 or 32")
-    chosen = StackSettings(
-        method=method,
-        options={**split_assignments(settings, "--set"), **flags_given},
-        align=align,
-        reference=reference,
-        crop=crop,
-        match_exposure=match_exposure,
-        select=shared.selection(first, last, step),
-        channel=channel,
-        time=time,
-        guide_channel=guide_channel,
-        dtype=BIT_DEPTHS[bit_depth] if bit_depth else None,
-        data_range=data_range,
-    )
-    outputs = StackOutputs(
-        image=output,
-        depth=depth,
-        confidence=confidence,
-        aligned=save_aligned,
-        steps=save_steps,
-        quality=quality,
-    )
-    if not batch and (gap is not None or extension or scheduler):
+    settings, outputs = fusion.added_to(stacking.as_settings()), writing.as_outputs()
+    if not batching.batch and batching != BatchOptions():
         raise FuselabError(
-            "--gap, --format and --scheduler belong to --batch; add it, or leave them out"
+            "--gap, --format and --scheduler belong to --batch", "add it, or leave them out"
         )
-    if batch and retouch:
-        raise FuselabError("a retouch file belongs to one stack; leave out --batch")
+    if batching.batch and retouch:
+        raise FuselabError("a retouch file belongs to one stack", "leave out --batch")
+    if batching.batch:
+        _stack_many(frames, settings, outputs, batching, writing.overwrite)
+    elif retouch:
+        _replay(frames, settings, outputs, retouch, writing.overwrite)
+    else:
+        _stack_one(frames, settings, outputs, writing.overwrite)
+
+
+def _stack_one(
+    frames: list[Path], settings: StackSettings, outputs: StackOutputs, overwrite: bool
+) -> None:
+    with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
+        stack_files(argument_files(frames, outputs.files), settings, outputs, drafts, progress)
+
+
+def _replay(
+    frames: list[Path],
+    settings: StackSettings,
+    outputs: StackOutputs,
+    retouch: Path,
+    overwrite: bool,
+) -> None:
+    if outputs.maps or outputs.folders:
+        raise FuselabError("--retouch writes only the image", "make maps and frames without it")
+    outputs.check_formats(settings)
+    with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
+        replay(
+            argument_files(frames, outputs.files),
+            settings,
+            retouch,
+            outputs.image,
+            drafts,
+            dtype=BIT_DEPTHS[outputs.bits] if outputs.bits else None,
+            quality=outputs.quality,
+            progress=progress,
+        )
+
+
+def _stack_many(
+    folders: list[Path],
+    settings: StackSettings,
+    outputs: StackOutputs,
+    options: BatchOptions,
+    overwrite: bool,
+) -> None:
     with progress_bars() as progress:
-        if not batch:
-            work = partial(replay, retouch=retouch) if retouch else stack_files
-            files = argument_files(frames, outputs.files)
-            work(files, chosen, outputs, overwrite=overwrite, progress=progress)
-            return
-        suffix = f".{(extension or 'tif').lstrip('.')}"
-        _report(
-            stack_batch(
-                frames,
-                chosen,
-                outputs,
-                suffix=suffix,
-                gap=gap,
-                overwrite=overwrite,
-                scheduler=scheduler,
-                progress=progress,
-            )
+        outcomes = stack_batch(
+            folders,
+            settings,
+            outputs,
+            suffix=f".{(options.extension or 'tif').lstrip('.')}",
+            gap=options.gap,
+            overwrite=overwrite,
+            wording=as_flag,
+            scheduler=options.scheduler,
+            progress=progress,
         )
+        _report(outcomes)
 
 
 def _report(outcomes: Iterable[Outcome]) -> None:

@@ -1,37 +1,54 @@
 """The options that ``stack`` and ``view`` share."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 import typer
 
-from .._api.methods import ALIGNMENTS
-from .._errors import FuselabError
-from .shared import option
-
-Align = Annotated[str, option("NAME", f"One of: {', '.join(ALIGNMENTS)}.")]
-Reference = Annotated[
-    int | None, option("N", "The reference, from 0 among the frames in use. [default: middle]")
-]
-Crop = Annotated[
-    bool, typer.Option(help="Keep what all frames cover, or the whole reference frame.")
-]
-MatchExposure = Annotated[
-    bool | None,
-    typer.Option(
-        "--match-exposure/--no-match-exposure",
-        help="Even out exposure and white balance. [default: the method's own]",
-    ),
-]
-First = Annotated[int, option("N", "The first frame to use, from 0.")]
-Last = Annotated[int | None, option("N", "The last frame to use.")]
-Step = Annotated[int, option("N", "Use every Nth frame.")]
-Channel = Annotated[int | None, option("N", "Fuse only this channel, from 0.")]
-Time = Annotated[int | None, option("N", "Fuse only this time point, from 0.")]
+from .._align.models import ALIGNMENTS
+from .._core.errors import FuselabError
+from .._stack.methods import DEFAULT_STACK_METHOD
+from .._stack.settings import StackSettings
+from .shared import DataRange, Method, Settings, option, split_assignments
 
 
-def selection(first: int, last: int | None, step: int) -> slice | None:
-    if first < 0 or step < 1 or (last is not None and last <= first):
-        raise FuselabError("give --first from 0, a --last that is past it, and --step from 1")
-    if (first, last, step) == (0, None, 1):
-        return None
-    return slice(first, None if last is None else last + 1, step)
+@dataclass(frozen=True)
+class StackOptions:
+    method: Method = DEFAULT_STACK_METHOD
+    settings: Settings = None
+    align: Annotated[str, option("NAME", f"One of: {', '.join(ALIGNMENTS)}.")] = "auto"
+    reference: Annotated[
+        int | None, option("N", "The reference, from 0 among the frames in use. [default: middle]")
+    ] = None
+    crop: Annotated[
+        bool, typer.Option(help="Keep what all frames cover, or the whole reference frame.")
+    ] = True
+    match_exposure: Annotated[
+        bool | None,
+        typer.Option(
+            "--match-exposure/--no-match-exposure",
+            help="Even out exposure and white balance. [default: the method's own]",
+        ),
+    ] = None
+    first: Annotated[int, option("N", "The first frame to use, from 0.")] = 0
+    last: Annotated[int | None, option("N", "The last frame to use.")] = None
+    step: Annotated[int, option("N", "Use every Nth frame.")] = 1
+    channel: Annotated[int | None, option("N", "Fuse only this channel, from 0.")] = None
+    time: Annotated[int | None, option("N", "Fuse only this time point, from 0.")] = None
+    data_range: DataRange = None
+
+    def as_settings(self) -> StackSettings:
+        if self.first < 0 or self.step < 1 or (self.last is not None and self.last <= self.first):
+            raise FuselabError("give --first from 0, a --last that is past it, and --step from 1")
+        return StackSettings(
+            method=self.method,
+            options={**split_assignments(self.settings, "--set")},
+            align=self.align,
+            reference=self.reference,
+            crop=self.crop,
+            match_exposure=self.match_exposure,
+            select=(self.first, None if self.last is None else self.last + 1, self.step),
+            channel=self.channel,
+            time=self.time,
+            data_range=self.data_range,
+        )

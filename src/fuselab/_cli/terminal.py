@@ -5,8 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from .._text import one_line
-from .._work import Progress, no_progress
+from .._core.errors import worded
+from .._core.text import one_line
+from .._core.work import Progress, no_progress
+
+# The settings whose flags have other names.
+_FLAGS = {"select": "--first, --last and --step", "options": "--set"}
 
 
 def say(message: str) -> None:
@@ -14,10 +18,20 @@ def say(message: str) -> None:
     sys.stderr.write(one_line(message) + "\n")
 
 
+def as_flag(name: str, value: object) -> str:
+    """The command line's wording of a setting."""
+    if name in _FLAGS:
+        return _FLAGS[name]
+    flag = name.replace("_", "-")
+    if value is False:
+        return f"--no-{flag}"
+    return f"--{flag}" if value is None or value is True else f"--{flag} {value}"
+
+
 def warning_printer() -> Callable[..., None]:
     """Says each text once. Python's own filter would repeat it for each place that gives it."""
     say_once = cache(say)
-    return lambda message, *_, **__: say_once(f"warning: {message}")
+    return lambda message, *_, **__: say_once(f"warning: {worded(message, as_flag)}")
 
 
 @contextmanager

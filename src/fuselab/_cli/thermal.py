@@ -7,16 +7,17 @@ from typing import Annotated
 
 import typer
 
-from .._api.methods import ALIGNMENTS, DEFAULT_THERMAL_METHOD
-from .._api.thermal_files import ThermalOutputs, thermal_files
-from .._api.thermal_fuser import COLOUR_SOURCES, POLARITIES
-from .._api.thermal_settings import ThermalSettings
-from .._api.thermal_video import thermal_video
-from .._errors import FuselabError
-from .._images.read import identify
-from .._images.write import QUALITY
+from .._align.models import ALIGNMENTS
+from .._core.errors import FuselabError
+from .._io.output import Drafts
+from .._io.read import identify
+from .._io.write import QUALITY
 from .._jobs.runner import Outcome
+from .._jobs.thermal_files import ThermalOutputs, thermal_files
 from .._jobs.thermal_folders import thermal_folders
+from .._jobs.thermal_video import thermal_video
+from .._thermal.methods import DEFAULT_THERMAL_METHOD
+from .._thermal.settings import COLOUR_SOURCES, POLARITIES, ThermalSettings
 from .shared import (
     Method,
     Overwrite,
@@ -25,7 +26,7 @@ from .shared import (
     output_option,
     split_assignments,
 )
-from .terminal import progress_bars, say
+from .terminal import as_flag, progress_bars, say
 
 
 def command(
@@ -86,25 +87,30 @@ def command(
         transform=transform,
         points=points,
     )
-    outputs = ThermalOutputs(
-        fused=output, transform=save_transform, quality=quality, overwrite=overwrite
-    )
+    outputs = ThermalOutputs(fused=output, transform=save_transform, quality=quality)
     kind, other = _kind(ir), _kind(visible)
     if kind != other:
-        raise FuselabError(f"{ir}: is {kind}, but {visible} is {other}; give two of one kind")
+        raise FuselabError(f"{ir}: is {kind}, but {visible} is {other}", "give two of one kind")
     if offset is not None and kind != "a video":
-        raise FuselabError("--offset is for two videos; leave it out")
+        raise FuselabError("--offset is for two videos", "leave it out")
     if extension and kind != "a folder":
-        raise FuselabError("--format is for two folders; end the output's name in the format")
-    with progress_bars() as progress:
+        raise FuselabError("--format is for two folders", "end the output's name in the format")
+    with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
         if kind == "an image":
-            thermal_files(ir, visible, chosen, outputs, progress)
+            thermal_files(ir, visible, chosen, outputs, drafts, progress)
         elif kind == "a video":
-            thermal_video(ir, visible, chosen, outputs, offset=offset, progress=progress)
+            thermal_video(ir, visible, chosen, outputs, drafts, offset=offset, progress=progress)
         else:
             suffix = extension and f".{extension.lstrip('.')}"
             unpaired, outcomes = thermal_folders(
-                ir, visible, chosen, outputs, suffix=suffix, progress=progress
+                ir,
+                visible,
+                chosen,
+                outputs,
+                suffix=suffix,
+                overwrite=overwrite,
+                wording=as_flag,
+                progress=progress,
             )
             _report(unpaired, outcomes, output)
 

@@ -9,8 +9,8 @@ import typer
 from .._bench.cases import TITLES, CaseOptions
 from .._bench.validation.result import defined_mean
 from .._bench.validation.run import DEFAULT_METRICS, sample_index, validate
-from .._errors import FuselabError
-from .._text import one_line
+from .._core.errors import FuselabError
+from .._core.text import one_line
 from .shared import (
     Convention,
     CropBorder,

@@ -8,43 +8,29 @@ from typing import Annotated
 
 import typer
 
-from .._api.methods import DEFAULT_STACK_METHOD
-from .._api.stacker import StackSettings
-from .._errors import require
-from .._images.find import argument_files
-from .._images.write import output_format
-from .._retouch.palette import CACHE_GB
-from . import stack_options as shared
+from .._core.errors import require
+from .._io.find import argument_files
+from .._io.write import output_format
+from .._retouch.sources import CACHE_GB
+from .groups import with_option_groups
 from .shared import (
-    DataRange,
-    Method,
-    Settings,
     output_option,
-    split_assignments,
 )
+from .stack_options import StackOptions
 from .terminal import say
 
 
+@with_option_groups
 def command(
     frames: Annotated[
         list[Path] | None, typer.Argument(help="As for stack. Without any, drop them on the page.")
     ] = None,
+    *,
     output: Annotated[
         Path | None,
         output_option("FILE", "Where Export writes. [default: FIRST-FRAME-stacked.tif]"),
     ] = None,
-    method: Method = DEFAULT_STACK_METHOD,
-    settings: Settings = None,
-    align: shared.Align = "auto",
-    reference: shared.Reference = None,
-    crop: shared.Crop = True,
-    match_exposure: shared.MatchExposure = None,
-    first: shared.First = 0,
-    last: shared.Last = None,
-    step: shared.Step = 1,
-    channel: shared.Channel = None,
-    time: shared.Time = None,
-    data_range: DataRange = None,
+    stacking: StackOptions,
     cache: Annotated[
         float, typer.Option(min=0, metavar="GB", help="The disk space for aligned frames.")
     ] = CACHE_GB,
@@ -62,18 +48,7 @@ def command(
     from .._viewer.server import serve
     from .._viewer.session import Session
 
-    chosen = StackSettings(
-        method=method,
-        options=split_assignments(settings, "--set"),
-        align=align,
-        reference=reference,
-        crop=crop,
-        match_exposure=match_exposure,
-        select=shared.selection(first, last, step),
-        channel=channel,
-        time=time,
-        data_range=data_range,
-    )
+    chosen = stacking.as_settings()
     chosen.check()
     if output:
         output_format(output)

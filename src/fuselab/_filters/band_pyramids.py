@@ -11,7 +11,7 @@ from itertools import chain
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 _W = np.array([1, 4, 6, 4, 1]) / 16
 _ROOT_OF_W = np.array([1, 2, 1]) / 4

@@ -6,8 +6,8 @@ vertices next to each; a missing one points at a last, spare entry that stays ze
 
 import numpy as np
 
-from .._images.arrays import Array
-from .._jit import kernel
+from .._core.arrays import Array
+from .._core.jit import kernel
 
 _SELF_WEIGHT = 6.0  # the blur is [1, 2, 1] along each of three axes, summed
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._images.arrays import Array
-from .._work import for_each, ordered_map, spans
+from .._core.arrays import Array
+from .._core.work import for_each, ordered_map, spans
 
 _BISTOCHASTIC_STEPS = 10
 _BAND_ROWS = 128

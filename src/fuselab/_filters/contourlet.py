@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 _ROOT_2 = math.sqrt(2)
 

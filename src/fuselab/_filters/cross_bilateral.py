@@ -5,7 +5,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 from .planes import in_bands
 
 _LEAST_EXPONENT = -60  # such a weight is as good as 0, and smaller ones are slow subnormal numbers

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .._images.arrays import Array
-from .._work import serial_blas
+from .._core.arrays import Array
+from .._core.work import serial_blas
 
 _EPSILON = 1e-7
 _WINDOW = 3

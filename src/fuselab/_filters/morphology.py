@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 # A pixel's neighbours as the bits of one byte, anticlockwise from the east.
 _NEIGHBOUR_BITS = np.array([[8, 4, 2], [16, 0, 1], [32, 64, 128]], np.float32)

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
-from .._work import serial_blas
+from .._core.arrays import Array
+from .._core.work import serial_blas
 
 _BLOCK = 10
 _MOST_BLOCKS = 20  # along each side

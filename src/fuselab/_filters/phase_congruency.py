@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 _WAVELENGTHS = 3 * 2.1 ** np.arange(4)
 _ANGLES = np.arange(6) * np.pi / 6

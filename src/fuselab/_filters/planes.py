@@ -5,8 +5,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
-from .._work import for_each, spans
+from .._core.arrays import Array
+from .._core.work import for_each, spans
 
 _BAND_PIXELS = 2**18  # a few planes of a band stay in the cache
 _LEAST_ROWS = 16

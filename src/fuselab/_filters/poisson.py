@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 _RATE = 0.1  # descent is stable below 0.25, and does not oscillate below 0.125
 

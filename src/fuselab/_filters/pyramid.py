@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 from .planes import in_bands
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._images.arrays import Array
-from .._work import for_each, serial_blas, spans
+from .._core.arrays import Array
+from .._core.work import for_each, serial_blas, spans
 
 _SIGNALS_A_TASK = 1024
 

@@ -6,8 +6,8 @@ so one update gives both the residual and its correlations, and no step touches 
 
 import numpy as np
 
-from .._images.arrays import Array
-from .._jit import kernel, summing_kernel
+from .._core.arrays import Array
+from .._core.jit import kernel, summing_kernel
 from .wide_vectors import wide_vectors
 
 U = np.uint64

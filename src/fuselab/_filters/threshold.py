@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 _LEVELS = 256
 _REACH = 3  # pixels between the two sides of an edge, which optics blur

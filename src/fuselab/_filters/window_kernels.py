@@ -6,8 +6,8 @@ Unsigned indices need no test for a negative one, which would keep the loops fro
 
 import numpy as np
 
-from .._images.arrays import Array
-from .._jit import kernel
+from .._core.arrays import Array
+from .._core.jit import kernel
 from .wide_vectors import wide_vectors
 
 Taps = tuple[float, ...]

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._images.arrays import Array
-from .._work import for_each, spans, thread_count
+from .._core.arrays import Array
+from .._core.work import for_each, spans, thread_count
 
 _STRIP_ROWS = 40
 _TILE_COLUMNS = 320

@@ -1,1 +1,1 @@
-"""Many inputs: batches, resuming them, and spreading them over processes or a cluster."""
+"""From files to files: single jobs, batches, resuming, and spreading them over a cluster."""

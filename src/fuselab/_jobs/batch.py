@@ -5,14 +5,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from .._api.stack_files import StackOutputs, stack_files
-from .._api.stacker import StackSettings
-from .._errors import FuselabError
-from .._images.output import check_folder
-from .._work import Progress, no_progress
+from .._core.errors import FuselabError, Wording
+from .._core.work import Progress, no_progress
+from .._io.output import Drafts, check_folder
+from .._stack.settings import StackSettings
 from .cluster import on_cluster
 from .groups import RECORDS, Group, find_groups
 from .runner import Job, Mapper, Outcome, run_jobs
+from .stack_files import stack_files
+from .stack_outputs import StackOutputs
 
 
 def stack_batch(
@@ -23,6 +24,7 @@ def stack_batch(
     suffix: str,
     gap: float | None,
     overwrite: bool,
+    wording: Wording,
     scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Iterator[Outcome]:
@@ -31,11 +33,12 @@ def stack_batch(
     Here the stacks take turns: each uses every core, and several would multiply the memory.
     """
     settings.check()
+    settings = settings.with_absolute_files()
     mapper: Mapper = map
     if scheduler:
         mapper, progress = on_cluster(scheduler), no_progress
         folders = [folder.absolute() for folder in folders]
-        settings, outputs = with_absolute_weights(settings), _absolute(outputs)
+        outputs = _absolute(outputs)
     if gap is not None and not gap > 0:
         raise FuselabError(f"the gap must be a positive number of seconds, not {gap}")
     _outputs_of("NAME", outputs, suffix).check_formats(settings)
@@ -47,14 +50,9 @@ def stack_batch(
         _job(group, settings, _outputs_of(group.name, outputs, suffix), progress)
         for group in _named_apart(groups)
     ]
-    return run_jobs(jobs, outputs.image / RECORDS, overwrite=overwrite, mapper=mapper)
-
-
-def with_absolute_weights(settings: StackSettings) -> StackSettings:
-    """Workers have working folders of their own."""
-    if not (weights := settings.options.get("weights")):
-        return settings
-    return replace(settings, options={**settings.options, "weights": Path(weights).absolute()})
+    return run_jobs(
+        jobs, outputs.image / RECORDS, overwrite=overwrite, mapper=mapper, wording=wording
+    )
 
 
 def _absolute(outputs: StackOutputs) -> StackOutputs:
@@ -94,20 +92,19 @@ def _named_apart(groups: list[Group]) -> Iterator[Group]:
 
 
 def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress) -> Job:
-    weights = settings.options.get("weights")
-    options = with_absolute_weights(settings).options  # the same here and on a cluster
-    ordered = replace(settings, options=dict(sorted(options.items())))
     return Job(
         name=group.name,
         work=partial(_stack, group, settings, outputs, progress),
-        settings=repr((ordered, outputs.quality)),
-        inputs=(*group.files, Path(weights)) if weights else group.files,
+        settings=repr((settings.with_every_option(), outputs.bits, outputs.quality)),
+        inputs=(*group.files, *settings.files.values()),
         outputs=(*outputs.files, *outputs.folders),
     )
 
 
-def _stack(group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress) -> str:
+def _stack(
+    group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress, drafts: Drafts
+) -> str:
     if group.problem:
         raise FuselabError(group.problem)
-    stack_files(group.files, settings, outputs, overwrite=True, progress=progress)
+    stack_files(group.files, settings, outputs, drafts, progress)
     return str(outputs.image)

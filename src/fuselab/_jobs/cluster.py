@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from .._errors import FuselabError, require, warn
+from .._core.errors import FuselabError, require, warn
 from .runner import Job, Mapper, Outcome, lost
 
 
 def on_cluster(address: str) -> Mapper:
     """A mapper for the scheduler at ``address``. The jobs' paths must be absolute."""
-    return partial(_spread, require("distributed", extra="cluster", purpose="--scheduler"), address)
+    return partial(_spread, require("distributed", extra="cluster", purpose="a cluster"), address)
 
 
 def _spread(
@@ -21,8 +21,8 @@ def _spread(
         client = dask.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FuselabError(
-            f"{address}: no Dask scheduler answers there; start one, or check the address, "
-            "which looks like tcp://HOST:8786"
+            f"{address}: no Dask scheduler answers there",
+            "start one, or check the address, which looks like tcp://HOST:8786",
         ) from error
     with client:
         if not client.nthreads():
@@ -38,7 +38,8 @@ def _spread(
                 raise
             except Exception as error:  # a job's own failures are in its outcome, never here
                 raise FuselabError(
-                    f"{address}: the cluster failed ({error!r}); check that its scheduler and "
-                    "workers are up and have fuselab installed, then run again to resume"
+                    f"{address}: the cluster failed ({error!r})",
+                    "check that its scheduler and "
+                    "workers are up and have fuselab installed, then run again to resume",
                 ) from error
             yield outcome

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from .._errors import FuselabError, warn
-from .._images.exif import Exif
-from .._images.find import (
+from .._core.errors import Advice, FuselabError, warn
+from .._io.exif import Exif
+from .._io.find import (
     FRAME_SUFFIXES,
     file_origin,
     in_natural_order,
@@ -15,9 +15,9 @@ from .._images.find import (
     visible_files,
     without_twins,
 )
-from .._images.formats import video
-from .._images.origin import Origin
-from .._images.read import identify, open_file, read_tags
+from .._io.formats import video
+from .._io.origin import Origin
+from .._io.read import identify, open_file, read_tags
 
 GAP = 10.0
 RECORDS = ".fuselab"
@@ -38,7 +38,7 @@ def find_groups(folder: Path, gap: float | None, skip: Collection[Path]) -> list
     If ``gap`` is given, subfolders are split too, as a card's numbered folders must be.
     """
     if not folder.is_dir():
-        raise FuselabError(f"{folder}: is not a folder; --batch takes folders of stacks")
+        raise FuselabError(f"{folder}: is not a folder", Advice("give {batch} folders of stacks"))
     skipped = {path.resolve() for path in skip}
     groups = list(_split(folder, GAP if gap is None else gap))
     for child in in_natural_order(folder.iterdir()):
@@ -48,7 +48,7 @@ def find_groups(folder: Path, gap: float | None, skip: Collection[Path]) -> list
             except OSError as error:
                 groups.append(Group(child.name, (), f"{child}: {error.strerror}"))
     if not groups:
-        raise FuselabError(f"{folder}: holds no stacks; give a folder of subfolders or of photos")
+        raise FuselabError(f"{folder}: holds no stacks", "give a folder of subfolders or of photos")
     return groups
 
 

@@ -15,8 +15,9 @@ from typing import Any
 import cv2
 from threadpoolctl import threadpool_limits
 
-from .._images.output import discard_unfinished
-from .._work import thread_count
+from .._core.work import thread_count
+from .._io.output import discard_unfinished
+from .._io.quiet import quiet_decoders
 from .runner import Job, Outcome, lost
 
 _Attempt = Callable[[Job], Outcome]
@@ -84,6 +85,7 @@ def _ignoring_ctrl_c() -> Iterator[None]:
 
 def _prepare(threads: int, parent: Any) -> None:
     os.environ["FUSELAB_THREADS"] = str(threads)
+    quiet_decoders()
     cv2.setNumThreads(threads)
     threadpool_limits(threads)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle

@@ -3,8 +3,6 @@
 import hashlib
 import json
 import logging
-import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,15 +12,19 @@ from urllib.parse import quote
 
 import msgspec
 
-from .._errors import FuselabError, FuselabWarning
-from .._images.output import check_folder, creating
-from .._images.quiet import quiet_decoders
+from .._core.errors import (
+    FuselabError,
+    FuselabWarning,
+    Wording,
+    python_wording,
+    warnings_to,
+    worded,
+)
+from .._io.output import OVERWRITE, Drafts, check_folder
 from .._version import __version__
 
 _VERSION = 1
 _log = logging.getLogger(__name__)
-# Warnings are caught for a whole process, so a worker's threads must take turns at jobs.
-_turn = threading.RLock()
 
 Stamp = tuple[int, int]
 """A file's size and its modification time in nanoseconds."""
@@ -34,14 +36,14 @@ class Job:
 
     Attributes:
         name: Unique in its run, and the same on a rerun.
-        work: Does the job, replacing its outputs. What it returns is kept, and must suit JSON.
+        work: Does the job, writing through the drafts. What it returns is kept, and must suit JSON.
         settings: Any text that changes when the job's options do.
         inputs: The files that it reads.
         outputs: The files that it writes and the folders that it fills, each of its own name.
     """
 
     name: str
-    work: Callable[[], Any]
+    work: Callable[[Drafts], Any]
     settings: str = ""
     inputs: tuple[Path, ...] = ()
     outputs: tuple[Path, ...] = ()
@@ -70,7 +72,12 @@ Mapper = Callable[[Callable[[Job], Outcome], Iterable[Job]], Iterable[Outcome]]
 
 
 def run_jobs(
-    jobs: Iterable[Job], records: Path, *, overwrite: bool = False, mapper: Mapper = map
+    jobs: Iterable[Job],
+    records: Path,
+    *,
+    overwrite: bool = False,
+    mapper: Mapper = map,
+    wording: Wording = python_wording,
 ) -> Iterator[Outcome]:
     """Yield each job's outcome: those already finished, then the rest as ``mapper`` ends them.
 
@@ -87,7 +94,9 @@ def run_jobs(
             left.append(job)
     if left:
         records.mkdir(parents=True, exist_ok=True)
-        attempt = partial(_attempt, records=records, overwrite=overwrite, version=__version__)
+        attempt = partial(
+            _attempt, records=records, overwrite=overwrite, version=__version__, wording=wording
+        )
         yield from mapper(attempt, left)
 
 
@@ -100,7 +109,7 @@ def lost(job: Job) -> Outcome:
 def check_replaceable(name: str, outputs: Iterable[Path], records: Path) -> None:
     """Refuse now, before any slow work, the outputs that the job of this name would refuse."""
     if foreign := _foreign(outputs, _recall(_record_file(name, records))):
-        raise FuselabError(_refusal(foreign[0]))
+        raise _refusal(foreign[0])
 
 
 def _record_file(name: str, records: Path) -> Path:
@@ -138,15 +147,19 @@ def _foreign(outputs: Iterable[Path], earlier: Outcome | None) -> list[Path]:
     ]
 
 
-def _refusal(path: Path) -> str:
-    return f"{path}: exists, and is not as this job left it; move it away, or use --overwrite"
+def _refusal(path: Path) -> FuselabError:
+    return FuselabError(
+        f"{path}: exists, and is not as this job left it", "move it away", OVERWRITE
+    )
 
 
-def _attempt(job: Job, records: Path, overwrite: bool, version: str) -> Outcome:
+def _attempt(job: Job, records: Path, overwrite: bool, version: str, wording: Wording) -> Outcome:
     if version != __version__:
-        raise FuselabError(f"a worker has fuselab {__version__}; install {version} on every one")
+        raise FuselabError(f"a worker has fuselab {__version__}", f"install {version} on every one")
     if not records.is_dir():
-        raise FuselabError(f"{records}: a worker cannot see it; use storage that all workers share")
+        raise FuselabError(
+            f"{records}: a worker cannot see it", "use storage that all workers share"
+        )
     file = _record_file(job.name, records)
     earlier, fingerprint = _recall(file), _fingerprint(job)
     claims = earlier.outputs if earlier else {}
@@ -154,7 +167,7 @@ def _attempt(job: Job, records: Path, overwrite: bool, version: str) -> Outcome:
     ours = [path for path in job.outputs if path not in foreign]
     outcome = partial(Outcome, version=_VERSION, name=job.name, fingerprint=fingerprint)
     _store(file, outcome(status="started", outputs=claims | {path.name: None for path in ours}))
-    value, error, notes = _run(job, foreign)
+    value, error, notes = _run(job, foreign, wording)
     result = outcome(
         status="failed" if error else "done",
         outputs=claims | {path.name: _stamp(path) or (0, 0) for path in ours},
@@ -166,23 +179,23 @@ def _attempt(job: Job, records: Path, overwrite: bool, version: str) -> Outcome:
     return result
 
 
-def _run(job: Job, foreign: list[Path]) -> tuple[Any, str | None, tuple[str, ...]]:
+def _run(
+    job: Job, foreign: list[Path], wording: Wording
+) -> tuple[Any, str | None, tuple[str, ...]]:
     """The job's value, its error, and its warnings."""
-    if foreign:
-        return None, _refusal(foreign[0]), ()
     value = error = None
-    with _turn, warnings.catch_warnings(record=True) as caught:
-        quiet_decoders()
-        warnings.simplefilter("always", FuselabWarning)
-        try:
-            value = job.work()
-        except (FuselabError, OSError) as failure:
-            error = str(failure) or repr(failure)
-        except Exception as failure:  # whatever stops one job must not stop the rest
-            _log.debug("%s failed", job.name, exc_info=True)
-            error = repr(failure)
-    notes = dict.fromkeys(str(note.message) for note in caught)
-    return value, error, tuple(notes)
+    caught: list[FuselabWarning] = []
+    try:
+        if foreign:
+            raise _refusal(foreign[0])
+        with warnings_to(caught.append), Drafts(overwrite=True) as drafts:
+            value = job.work(drafts)
+    except (FuselabError, OSError) as failure:
+        error = worded(failure, wording) or repr(failure)
+    except Exception as failure:  # whatever stops one job must not stop the rest
+        _log.debug("%s failed", job.name, exc_info=True)
+        error = repr(failure)
+    return value, error, tuple(dict.fromkeys(worded(note, wording) for note in caught))
 
 
 def _stamp(path: Path) -> Stamp | None:
@@ -206,5 +219,5 @@ def _recall(file: Path) -> Outcome | None:
 
 def _store(file: Path, record: Outcome) -> None:
     # json, unlike msgspec, keeps NaN and file names in a foreign encoding.
-    with creating(file, overwrite=True) as temporary:
-        temporary.write_text(json.dumps(msgspec.structs.asdict(record), indent=2))
+    with Drafts(overwrite=True) as drafts:
+        drafts.write_bytes(file, json.dumps(msgspec.structs.asdict(record), indent=2).encode())

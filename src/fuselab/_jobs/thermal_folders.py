@@ -1,6 +1,5 @@
 """One job for each pair of an infrared folder and a visible one."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,19 +8,20 @@ from functools import partial
 from pathlib import Path
 
 from .._align.rig import Rig, read_rig
-from .._api.thermal_files import ThermalOutputs, thermal_files
-from .._api.thermal_settings import SAMPLED_PAIRS, ThermalSettings, voicing_doubt
-from .._errors import FuselabError, FuselabWarning
-from .._images.arrays import Array, size_text
-from .._images.find import IMAGE_SUFFIXES
-from .._images.output import check_folder
-from .._images.pairs import pair_folders
-from .._images.read import read, read_header
-from .._images.write import output_format
-from .._work import Progress, no_progress, reporting
+from .._core.arrays import Array, size_text
+from .._core.errors import FuselabError, Wording, warnings_to
+from .._core.work import Progress, no_progress, reporting
+from .._io.find import IMAGE_SUFFIXES
+from .._io.output import Drafts, check_folder
+from .._io.pairs import pair_folders
+from .._io.read import read, read_header
+from .._io.write import output_format
+from .._thermal.registration import SAMPLED_PAIRS, find_rig, warn_if_unsure
+from .._thermal.settings import ThermalSettings
 from .groups import RECORDS
 from .processes import in_processes
 from .runner import Job, Mapper, Outcome, run_jobs
+from .thermal_files import ThermalOutputs, thermal_files
 
 _WORTH_PROCESSES = 50  # fewer pairs are done before a worker has started
 _Pair = tuple[Path, ...]
@@ -34,7 +34,9 @@ def thermal_folders(
     settings: ThermalSettings,
     outputs: ThermalOutputs,
     *,
-    suffix: str | None = None,
+    suffix: str | None,
+    overwrite: bool,
+    wording: Wording,
     progress: Progress = no_progress,
 ) -> tuple[list[str], Iterator[Outcome]]:
     """A line for each file that cannot be paired, and the pairs' outcomes as they end."""
@@ -42,21 +44,23 @@ def thermal_folders(
     pairs = list(pairing.files.values())
     if not pairs:
         raise FuselabError(f"{ir}: no file pairs with one in {visible} ({pairing.problems[0]})")
-    outputs.check([file for pair in pairs for file in pair], settings, folder=True)
+    drafts = Drafts(overwrite=overwrite, inputs=[file for pair in pairs for file in pair])
+    outputs.check(drafts, settings, folder=True)
     check_folder(folder)
     if folder.exists() and any(folder.samefile(source) for source in (ir, visible)):
-        raise FuselabError(f"{folder}: is also an input; choose another folder for the results")
+        raise FuselabError(f"{folder}: is also an input", "choose another folder for the results")
     if suffix:
         output_format(folder / f"NAME{suffix}")
     if rig := _shared_rig(pairs, settings, str(ir), outputs.transform is not None, progress):
-        outputs.save_rig(rig)
+        with drafts:
+            outputs.save_rig(drafts, rig)
         settings = replace(settings, transform=rig, align=None, points=None)
     jobs = [
         _job(name, pair, settings, folder / f"{name}{suffix or _own_suffix(pair)}", outputs.quality)
         for name, pair in pairing.files.items()
     ]
     mapper: Mapper = in_processes if len(jobs) >= _WORTH_PROCESSES else map
-    outcomes = run_jobs(jobs, folder / RECORDS, overwrite=outputs.overwrite, mapper=mapper)
+    outcomes = run_jobs(jobs, folder / RECORDS, overwrite=overwrite, mapper=mapper, wording=wording)
     return pairing.problems, reporting(outcomes, "Fusing", len(jobs), progress)
 
 
@@ -69,7 +73,7 @@ def _shared_rig(
 ) -> Rig | None:
     """Unless the user speaks of one rig, the pairs may be unrelated, and each finds its own."""
     if isinstance(settings.transform, Path):
-        return voicing_doubt(read_rig(settings.transform), str(settings.transform))
+        return warn_if_unsure(read_rig(settings.transform), str(settings.transform))
     if settings.points is None and not to_save:
         return None
     sizes = _sizes(pairs)
@@ -80,9 +84,10 @@ def _shared_rig(
         if own != usual and settings.points is None:
             raise FuselabError(
                 f"{pair[0]}: this pair is {' and '.join(map(size_text, own))}, but others are "
-                f"{' and '.join(map(size_text, usual))}; save a transform from one rig's pairs"
+                f"{' and '.join(map(size_text, usual))}",
+                "save a transform from one rig's pairs",
             )
-    return settings.rig(usual[0], usual[1], _sample(list(sizes), progress), name)
+    return find_rig(settings, usual[0], usual[1], _sample(list(sizes), progress), name)
 
 
 def _sizes(pairs: Sequence[_Pair]) -> dict[_Pair, _Sizes]:
@@ -98,7 +103,7 @@ def _sample(pairs: list[_Pair], progress: Progress) -> Iterator[tuple[Array, Arr
     for index in reporting(range(count), "Sampling", count, progress):
         ir, visible = pairs[(2 * index + 1) * len(pairs) // (2 * count)]
         try:
-            with warnings.catch_warnings(action="ignore", category=FuselabWarning):
+            with warnings_to(lambda _: None):
                 images = read(ir), read(visible)
         except FuselabError:  # here too, the job reports it
             continue
@@ -109,7 +114,7 @@ def _job(name: str, pair: _Pair, settings: ThermalSettings, output: Path, qualit
     rig = settings.transform
     described = replace(settings, options=dict(sorted(settings.options.items())), transform=None)
     matrix = rig.matrix.tolist() if isinstance(rig, Rig) else None
-    outputs = ThermalOutputs(fused=output, quality=quality, overwrite=True)
+    outputs = ThermalOutputs(fused=output, quality=quality)
     return Job(
         name=name,
         work=partial(thermal_files, pair[0], pair[1], settings, outputs),

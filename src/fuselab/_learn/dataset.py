@@ -8,12 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from .._errors import FuselabError
-from .._focus.qnn import PATCH
-from .._images.arrays import Array, size_text, to_gray, white_level
-from .._images.find import images_in
-from .._images.read import read
-from .._images.tables import Row, read_table
+from .._core.arrays import Array, size_text, to_gray, white_level
+from .._core.errors import FuselabError
+from .._io.find import images_in
+from .._io.read import read
+from .._io.tables import Row, read_table
+from .._stack.qnn import PATCH
 
 _LIVE_TABLE = "gblur.csv"
 _LIVE_PHOTOS = "refimgs"
@@ -76,11 +76,13 @@ def _from_row(row: Row) -> Example:
     score_column = next(name for name in _SCORE_COLUMNS if name in row.cells)
     dmos = row.number(score_column)
     if not 0 <= dmos <= 100:
-        raise FuselabError(f"{row.place}: the score is {dmos:g}; use 0 (best) to 100 (worst)")
+        raise FuselabError(f"{row.place}: the score is {dmos:g}", "use 0 (best) to 100 (worst)")
     if "reference" in row.cells and (row.file.parent / _LIVE_PHOTOS).is_dir():
         sigma = row.number("sigma")
         if not 0 <= sigma <= _MAX_SIGMA:
-            raise FuselabError(f"{row.place}: sigma is {sigma:g}; use 0 to {_MAX_SIGMA:g} pixels")
+            raise FuselabError(
+                f"{row.place}: sigma is {sigma:g}", f"use 0 to {_MAX_SIGMA:g} pixels"
+            )
         return Example(row.path("reference", _LIVE_PHOTOS), sigma, dmos)
     image_column = next(name for name in _IMAGE_COLUMNS if name in row.cells)
     return Example(row.path(image_column), 0.0, dmos)

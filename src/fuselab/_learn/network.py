@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from .._errors import FuselabError
-from .._focus.qnn_weights import FILTERS, HIDDEN, KERNEL, NEGLIGIBLE
-from .._images.arrays import Array
-from .._work import Progress, reporting
+from .._core.arrays import Array
+from .._core.errors import Advice, FuselabError
+from .._core.work import Progress, reporting
+from .._stack.qnn_weights import FILTERS, HIDDEN, KERNEL, NEGLIGIBLE
 
 _BATCH = 64
 _LEARNING_RATE = 2e-3
@@ -50,7 +50,9 @@ def fit(
     if device == "auto":
         device = "cuda" if torch.cuda.is_available() else "cpu"
     if device == "cuda" and not torch.cuda.is_available():
-        raise FuselabError("PyTorch finds no CUDA device here; use --device cpu")
+        raise FuselabError(
+            "PyTorch finds no CUDA device here", Advice("use {device}", device="cpu")
+        )
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         network = QualityNetwork().to(device)

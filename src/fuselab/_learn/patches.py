@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .._focus.qnn import NEIGHBOURHOOD, PATCH, normalise_locally
-from .._images.arrays import Array
+from .._core.arrays import Array
+from .._stack.qnn import NEIGHBOURHOOD, PATCH, normalise_locally
 
 _TEXTURED_SHARE = 0.7
 _NOISY_SHARE = 0.75

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from .._errors import FuselabError, require
-from .._focus.qnn_weights import Weights, save_weights
-from .._images.arrays import Array, FilePath
-from .._images.output import check_output
-from .._options import check_choice
-from .._work import Progress, no_progress, ordered_map, reporting
+from .._core.arrays import Array, FilePath
+from .._core.errors import FuselabError, require
+from .._core.options import check_choice
+from .._core.work import Progress, no_progress, ordered_map, reporting
+from .._io.output import check_output
+from .._stack.qnn_weights import Weights, save_weights
 from .dataset import Example, list_examples
 from .patches import cut_patches
 
@@ -56,6 +56,19 @@ def train(
         device: ``"cpu"``, ``"cuda"``, or ``"auto"`` for CUDA where there is one.
         overwrite: Replace an existing ``output``.
         progress: Called as ``progress(stage, done, total)``.
+
+    Returns:
+        How many images were used, and how well the held-out ones are ranked.
+
+    Examples:
+        >>> import fuselab, skimage.data
+        >>> fuselab.write("photos/camera.png", skimage.data.camera())
+        >>> fuselab.train("photos", "mine.safetensors", steps=10).trained_on
+        6
+
+    References:
+        L. Kang, P. Ye, Y. Li and D. Doermann, "Convolutional neural networks for no-reference
+        image quality assessment", CVPR (2014).
     """
     check_choice(device, ("auto", "cpu", "cuda"), "device")
     if steps < 1 or not 0 <= holdout < 1 or not 0 <= seed < 2**63:

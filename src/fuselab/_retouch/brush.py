@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from .._images.arrays import Array, cast
-from .._work import for_each
+from .._core.arrays import Array, cast
+from .._core.work import for_each
 from .record import Stroke
 
 BLOCK = 256

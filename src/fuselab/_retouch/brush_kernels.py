@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .._images.arrays import Array
-from .._jit import kernel
+from .._core.arrays import Array
+from .._core.jit import kernel
 
 
 @kernel

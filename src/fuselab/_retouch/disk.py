@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .._errors import FuselabError
-from .._images.arrays import Array
+from .._core.arrays import Array
+from .._core.errors import FuselabError
 
 _MOST_FILES = 150  # macOS lets a process open 256
 
@@ -27,8 +27,8 @@ class OnDisk:
             self._file.flush()
         except OSError as error:
             raise FuselabError(
-                f"{tempfile.gettempdir()}: cannot hold the cache ({error.strerror}); "
-                "free some space, or name another folder in TMPDIR"
+                f"{tempfile.gettempdir()}: cannot hold the cache ({error.strerror})",
+                "free some space, or name another folder in TMPDIR",
             ) from error
         self.size = self._file.tell()
 

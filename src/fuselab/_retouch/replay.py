@@ -1,43 +1,48 @@
-"""``fuselab stack --retouch``: stack as the viewer did, and paint the strokes again."""
+"""Stacking as the viewer did, and painting its strokes again."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._api.methods import DEFAULT_STACK_METHOD
-from .._api.stack_files import StackOutputs
-from .._api.stacker import StackSettings
-from .._errors import FuselabError
-from .._images.output import check_output
-from .._work import Progress, reporting
-from .palette import Palette, Stack
-from .record import Recipe
+from msgspec.structs import replace
+from numpy.typing import DTypeLike
+
+from .._core.errors import FuselabError
+from .._core.work import Progress, reporting
+from .._io.output import Drafts
+from .._stack.methods import DEFAULT_STACK_METHOD
+from .._stack.settings import StackSettings
+from .sources import BrushSources, open_for_retouching
 
 
 def replay(
     files: Sequence[Path],
     settings: StackSettings,
-    outputs: StackOutputs,
-    *,
     retouch: Path,
-    overwrite: bool,
+    output: Path,
+    drafts: Drafts,
+    *,
+    dtype: DTypeLike | None,
+    quality: int,
     progress: Progress,
 ) -> None:
-    if outputs.maps or outputs.folders:
-        raise FuselabError("--retouch writes only the image; make maps and frames without it")
-    outputs.check_formats(settings)
-    stack = Stack(files, settings, retouch, progress)
-    check_output(outputs.image, overwrite=overwrite, inputs=[*stack.recording.files, retouch])
-    palette = Palette(stack, progress)
-    method, options = palette.record.result.method, palette.record.result.options
-    same_method = settings.method in (method, DEFAULT_STACK_METHOD)
-    if not same_method or Recipe.of(method, {**options, **settings.options}) != Recipe.of(
-        method, options
-    ):
+    stack = open_for_retouching(files, settings, retouch, progress)
+    drafts.protect([*stack.source.files, retouch])
+    drafts.check(output)
+    if not _agrees(settings, stack.settings):
         raise FuselabError(
-            f"{retouch}: was painted on another method or setting; leave those options out"
+            f"{retouch}: was painted on another method or setting", "leave those options out"
         )
-    palette.fuse_recorded(progress)
-    image, strokes = palette[palette.record.result][0].copy(), palette.record.strokes
+    sources = BrushSources(stack, progress, dtype=dtype)
+    sources.fuse_recorded(progress)
+    image, strokes = sources[sources.record.result][0].copy(), sources.record.strokes
     for stroke in reporting(strokes, "Retouching", len(strokes), progress):
-        palette.paint(image, stroke)
-    palette.write(outputs.image, image, overwrite=overwrite, quality=outputs.quality)
+        sources.paint(image, stroke)
+    sources.write(drafts, output, image, quality)
+
+
+def _agrees(given: StackSettings, painted: StackSettings) -> bool:
+    """Whether the method and the options that were given, if any, are the retouch file's."""
+    if given.method not in (painted.method, DEFAULT_STACK_METHOD):
+        return False
+    combined = replace(painted, options=painted.options | given.options)
+    return combined.method_options == painted.method_options

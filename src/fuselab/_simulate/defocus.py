@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 _GAMMA = 2.2
 _SUBSAMPLES = 8

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .._images.arrays import Array, cast
+from .._core.arrays import Array, cast
 from .street import LAMPS, View, street
 
 _SIZE = (640, 480)

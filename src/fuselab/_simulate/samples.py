@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._errors import require
-from .._images.arrays import Array
+from .._core.arrays import Array
+from .._core.errors import require
 from .defocus import Layer, expose, render
 
 _WIDEST_BLUR = 6.0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 LAMPS = ((-3.9, 4.6, 13.0), (3.9, 4.6, 27.0), (-3.9, 4.6, 43.0))
 _EYE, _KERB, _WALL, _END, _HOUSE, _STOREY = 2.0, 4.2, 7.0, 70.0, 8.0, 3.0

@@ -5,11 +5,11 @@ import math
 import cv2
 import numpy as np
 
-from .._images.arrays import Array, to_gray
-from .._images.ranges import is_own_16_bits
-from .steady import Steady
+from .._core.arrays import Array, to_gray
+from .._core.ranges import is_own_16_bits
+from .smoothing import TemporalSmoother
 
-_SAMPLES = 10_000
+_SAMPLES = 10_000  # enough pixels to place a percentile near the ends
 _SPAN_IN_SCENES = 4  # a flame or an exhaust gets no more of the range than this leaves it
 _SPAN_IN_NOISE = 128  # so stretching lifts noise to two levels at most
 _SHOULDER = 215.0
@@ -21,15 +21,15 @@ def sample(plane: Array) -> Array:
     return plane[step // 2 :: step, step // 2 :: step] if min(plane.shape) > step else plane
 
 
-def heat_levels(ir: Array, black_hot: bool, steady: Steady) -> Array:
+def heat_levels(ir: Array, black_hot: bool, smoother: TemporalSmoother) -> Array:
     """An 8-bit picture keeps its levels, in whatever type; counts and degrees are stretched."""
     scale = _picture_scale(ir)
     if scale is not None:
         levels = to_gray(ir, scale)
         return 255 - levels if black_hot else levels
     # Float32 would round away the small differences between large counts.
-    values = to_gray(ir - np.float64(steady.offset(sample(ir[..., 0] if ir.ndim == 3 else ir))))
-    return _stretched(-values if black_hot else values, steady)
+    values = to_gray(ir - np.float64(smoother.offset(sample(ir[..., 0] if ir.ndim == 3 else ir))))
+    return _stretched(-values if black_hot else values, smoother)
 
 
 def _picture_scale(ir: Array) -> float | None:
@@ -44,7 +44,7 @@ def _picture_scale(ir: Array) -> float | None:
     return 255.0 if np.abs(levels - np.rint(levels)).max() < 1e-3 else None
 
 
-def _stretched(values: Array, steady: Steady) -> Array:
+def _stretched(values: Array, smoother: TemporalSmoother) -> Array:
     mended = cv2.medianBlur(values, 3)  # dead pixels, pairs and lines vanish; small targets stay
     coldest, warm = np.percentile(sample(mended), [0.5, 90])
     noise = 1.25 * np.abs(sample(values) - sample(mended)).clip(max=warm - coldest).mean()
@@ -53,7 +53,7 @@ def _stretched(values: Array, steady: Steady) -> Array:
         span = max(min(span, _SPAN_IN_SCENES * (warm - coldest)), _SPAN_IN_NOISE * noise)
     if span:  # a blank frame says nothing about the range
         # The eye sees ratios: a plain mean would follow a wider span much faster than a narrower.
-        coldest, octaves = steady("range", (coldest, math.log2(span)))
+        coldest, octaves = smoother("range", (coldest, math.log2(span)))
         span = 2**octaves
     levels = (values - np.float32(coldest)) * np.float32(255 / (span or 1))
     # Above the shoulder, levels approach white without reaching it, so hot things keep detail.

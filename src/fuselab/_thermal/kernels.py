@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._images.arrays import GRAY_WEIGHTS, Array
-from .._jit import kernel
+from .._core.arrays import GRAY_WEIGHTS, Array
+from .._core.jit import kernel
 
 _RED, _GREEN, _BLUE = GRAY_WEIGHTS.astype(np.float32)
 _ZERO, _WHITE = np.float32(0), np.float32(255)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._images.arrays import Array, cast
-from .steady import Steady
+from .._core.arrays import Array, cast
+from .smoothing import TemporalSmoother
 
 _KERNEL_TYPES = (np.uint8, np.uint16)
 
@@ -21,7 +21,7 @@ class Pair:
     colours_white: float
     dtype: np.dtype[Any]
     white: float
-    steady: Steady
+    smoother: TemporalSmoother
     covered: Array | None = None
     """From 1 where the infrared camera sees to 0 where it does not; ``None`` if it sees all."""
     heat_has_colours: bool = False

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from .._align.models import corners, project
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 _FEATHER = 0.03  # of the infrared image's shorter side
 
 
 def place(values: Array, to_visible: Array, size: tuple[int, ...]) -> Array:
-    """Float32 values in a frame of ``size``, mirrored beyond the edge, for steady statistics."""
+    """Float32 values in an image of ``size``, mirrored beyond the edge, for steady statistics."""
     outline = project(to_visible, corners(values.shape[:2])).astype(np.float32)
     area = max(cv2.contourArea(cv2.convexHull(outline)), 1)
     shrink = math.sqrt(values.shape[0] * values.shape[1] / area)
@@ -25,12 +25,12 @@ def place(values: Array, to_visible: Array, size: tuple[int, ...]) -> Array:
 
 
 def coverage(ir_size: tuple[int, ...], to_visible: Array, size: tuple[int, ...]) -> Array | None:
-    """1 inside the infrared image, fading to 0 towards those of its edges that are in the frame."""
+    """1 inside the infrared image, fading to 0 towards those of its edges that are in view."""
     width, height = ir_size[1], ir_size[0]
-    frame = project(np.linalg.inv(to_visible), corners(size[:2]))
+    view = project(np.linalg.inv(to_visible), corners(size[:2]))
     fade = _FEATHER * min(width, height)
     ramps = []
-    for length, seen in zip((width, height), frame.T, strict=True):
+    for length, seen in zip((width, height), view.T, strict=True):
         steps, ramp = np.arange(length, dtype=np.float32), np.ones(length, np.float32)
         if seen.min() < -1:
             ramp = np.minimum(ramp, steps / fade)

@@ -8,28 +8,28 @@ import cv2
 import msgspec
 import numpy as np
 
+from .._core.arrays import Array, block_means
+from .._core.options import Options
 from .._filters.noise import fade_noise, noise_level
-from .._images.arrays import Array, block_means
-from .._options import Options
 from .heat import sample
 from .pair import Pair
 
-# All in levels of 255 unless they say otherwise.
-_HARMLESS_NOISE = 1.5
+# All in levels of 255 unless they say otherwise. benchmarks/thermal_quality.py shows their effect.
+_HARMLESS_NOISE = 1.5  # a sigma too small to see, which is left alone
 _NOISE_A_PIXEL_OF_BLUR = 4.0  # for the colours
 _MOST_COLOUR_BLUR = 3.0  # pixels
-_BRIGHTEST_AMBIENT = 40.0
-_LEAST_SPREAD = 2.0
+_BRIGHTEST_AMBIENT = 40.0  # the most that the scene's ordinary heat may brighten a dark picture
+_LEAST_SPREAD = 2.0  # added to the spread, so that noise in a flat scene is no target
 _HALF_NOTABLE, _HALF_WARM = 3.0, 6.0  # in spreads above the ambient heat
-_GAIN = 1.15
+_GAIN = 1.15  # a fully warm target is raised by this many times its own level
 _HEADROOM = 0.65  # the share of the way to white that a target may be raised
-_GLOW = 0.25
+_GLOW = 0.25  # about the share of the way to white that warmth adds to the visible image
 _DETAIL_CELLS = 160  # along the longer side
 _DETAIL_REACH = 8.0  # cells
-_FAINT_SLOPE = 3.0
+_FAINT_SLOPE = 3.0  # gradients fainter than this have little say in the vote
 _DETAIL_WORTH = 55.0  # the favour for a unanimous vote
 _MOST_FOR_VISIBLE, _MOST_FOR_HEAT = 24.0, 4.0  # more for the heat would ring its targets
-_SCAN_OPACITY = 0.9
+_SCAN_OPACITY = 0.9  # the optical depth of a coloured scan, such as PET, at strength 1
 
 
 class SalientOptions(Options, frozen=True, kw_only=True):
@@ -51,7 +51,7 @@ def fuse_salient(pair: Pair, options: SalientOptions) -> Array:
 
 
 def _without_noise(pair: Pair) -> Pair:
-    levels = pair.steady("noise", (noise_level(pair.heat), noise_level(pair.luma)))
+    levels = pair.smoother("noise", (noise_level(pair.heat), noise_level(pair.luma)))
     of_heat, of_luma = (math.sqrt(max(level**2 - _HARMLESS_NOISE**2, 0)) for level in levels)
     colours = pair.colours
     if of_luma and colours.ndim == 3 and not pair.heat_has_colours:
@@ -65,7 +65,7 @@ def _curves(pair: Pair, strength: float) -> Array:
     """The table that :func:`kernels.brighter` reads, from the scene's statistics."""
     samples = sample(pair.heat)
     low, median, high = np.percentile(samples, [2, 50, 99.7])  # dead pixels lie beyond
-    coldest, ambient, spread = pair.steady("scene", (low, median, samples.clip(low, high).std()))
+    coldest, ambient, spread = pair.smoother("scene", (low, median, samples.clip(low, high).std()))
     heat = np.arange(257.0)
     excess, spread = np.maximum(heat - ambient, 0), spread + _LEAST_SPREAD
     ordinary = 1 - _ramp(excess / (_HALF_NOTABLE * spread))

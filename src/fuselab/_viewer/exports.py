@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from .._images.output import check_output
-from .._images.write import output_format
-from .easel import Easel
+from .._io.output import Drafts
+from .._io.write import output_format
+from .layers import Layers
 from .parallax import stereo_pair, write_rocking
 from .tiles import halving_count
 
@@ -27,17 +27,20 @@ def retouch_path(output: Path) -> Path:
     return output.with_suffix(".retouch.json")
 
 
-def export(easel: Easel, kind: str, path: Path, *, far_first: bool, overwrite: bool) -> None:
-    check_output(path, overwrite=overwrite, inputs=easel.palette.stack.recording.files)
-    with easel.canvas.lock:
+def export(layers: Layers, kind: str, path: Path, *, far_first: bool, overwrite: bool) -> None:
+    with (
+        layers.canvas.lock,
+        Drafts(overwrite=overwrite, inputs=layers.sources.source.files) as drafts,
+    ):
+        drafts.check(path)
         if kind in _IMAGE_FORMATS:
-            easel.palette.write(path, easel.canvas.picture[0], overwrite=overwrite)
+            layers.sources.write(drafts, path, layers.canvas.picture[0])
             return
         side = _ROCKING_SIDE if kind == "rocking" else _STEREO_SIDE
-        level = min(((max(easel.shape) - 1) // side).bit_length(), halving_count(easel.shape))
-        image = easel.look.area(easel.canvas.picture, level)
-        nearness = easel.depth() * np.float32(1 if far_first else -1)
+        level = min(((max(layers.shape) - 1) // side).bit_length(), halving_count(layers.shape))
+        image = layers.display.area(layers.canvas.picture, level)
+        nearness = layers.depth() * np.float32(1 if far_first else -1)
         if kind == "rocking":
-            write_rocking(path, image, nearness, overwrite=overwrite)
+            write_rocking(drafts, path, image, nearness)
         else:
-            easel.palette.write(path, stereo_pair(image, nearness), overwrite=overwrite)
+            layers.sources.write(drafts, path, stereo_pair(image, nearness))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 _CELL = 4
 _WINDOW = 2.0  # cells

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from .._images.arrays import Array
-from .._images.output import creating
+from .._core.arrays import Array
+from .._io.output import Drafts
 
 _SWING = 0.015  # of the width, between the nearest and the farthest point
 _SMOOTHING = 0.004  # of the width; a depth map's speckle would shimmer
@@ -21,7 +21,7 @@ def stereo_pair(image: Array, nearness: Array) -> Array:
     return np.hstack([_view(image, shifts), _view(image, -shifts)])
 
 
-def write_rocking(path: Path, image: Array, nearness: Array, *, overwrite: bool) -> None:
+def write_rocking(drafts: Drafts, path: Path, image: Array, nearness: Array) -> None:
     shifts, colours = _shifts(nearness, image.shape), Image.fromarray(image).quantize()
     first, *rest = (
         # One palette for all views, or the colours would flicker.
@@ -32,8 +32,7 @@ def write_rocking(path: Path, image: Array, nearness: Array, *, overwrite: bool)
     )
     encoded = io.BytesIO()  # given a real file, Pillow can overlook a full disk
     first.save(encoded, "GIF", save_all=True, append_images=rest, duration=_MILLISECONDS, loop=0)
-    with creating(path, overwrite=overwrite) as temporary:
-        temporary.write_bytes(encoded.getbuffer())
+    drafts.write_bytes(path, encoded.getbuffer())
 
 
 def _shifts(nearness: Array, shape: tuple[int, ...]) -> Array:

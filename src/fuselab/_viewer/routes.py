@@ -14,13 +14,17 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from .._api.methods import ALIGNMENTS, STACK_METHODS
-from .._errors import FuselabError
-from .._images.find import FRAME_SUFFIXES, frame_files
-from .._images.formats import video
-from .._retouch.record import Points, Radius, Recipe, Softness, Stroke
-from .easel import NoSuchLayerError
+from .._align.models import ALIGNMENTS
+from .._core.errors import FuselabError
+from .._core.options import OptionValue
+from .._io.find import FRAME_SUFFIXES, frame_files
+from .._io.formats import video
+from .._retouch.record import Points, Radius, Softness, Stroke
+from .._stack.methods import STACK_METHODS
+from .._stack.settings import StackSettings
+from .layers import NoSuchLayerError
 from .session import Session
+from .wording import for_the_page
 
 _MOST_BODY = 2**20
 _SPARE_DISK = 2**30  # uploads must leave this much free
@@ -43,6 +47,11 @@ class _Stroke(_Layer):
     radius: Radius
     softness: Softness
     points: Points
+
+
+class _Restack(msgspec.Struct):
+    method: str
+    options: dict[str, OptionValue]
 
 
 class _Point(msgspec.Struct):
@@ -87,13 +96,13 @@ def make_app(session: Session, token: str, uploads: Path) -> Starlette:
         return _json({})
 
     def stroke(body: _Stroke) -> None:
-        source = session.easel.source(body.layer)
-        session.easel.canvas.add(Stroke(source, body.radius, body.softness, body.points))
+        source = session.layers.source(body.layer)
+        session.layers.canvas.add(Stroke(source, body.radius, body.softness, body.points))
 
     def rebase(body: _Layer) -> None:
-        if not isinstance(recipe := session.easel.source(body.layer), Recipe):
+        if not isinstance(result := session.layers.source(body.layer), StackSettings):
             raise FuselabError("only a result can lie beneath the strokes")
-        session.easel.canvas.rebase(recipe)
+        session.layers.canvas.rebase(result)
 
     def export(body: _Export) -> dict[str, Any]:
         if session.would_replace(body.kind) and not body.overwrite:
@@ -108,7 +117,7 @@ def make_app(session: Session, token: str, uploads: Path) -> Starlette:
         return FileResponse(path, filename=path.name.encode(errors="replace").decode())
 
     def tile(request: Request) -> Response:
-        return Response(session.easel.tile(**request.path_params), media_type="image/png")
+        return Response(session.layers.tile(**request.path_params), media_type="image/png")
 
     routes = [
         Route("/api/state", lambda _: _json({"state": session.describe()})),
@@ -118,12 +127,12 @@ def make_app(session: Session, token: str, uploads: Path) -> Starlette:
         Route("/api/uploads/{name}", upload, methods=["PUT"]),
         action("clear", _Nothing, clear_uploads),
         action("open", _Open, open_uploads),
-        action("sharpest", _Point, lambda at: {"layer": session.easel.sharpest(at.x, at.y)}),
+        action("sharpest", _Point, lambda at: {"layer": session.layers.sharpest(at.x, at.y)}),
         action("stroke", _Stroke, stroke),
-        action("undo", _Nothing, lambda _: session.easel.canvas.undo()),
-        action("redo", _Nothing, lambda _: session.easel.canvas.redo()),
+        action("undo", _Nothing, lambda _: session.layers.canvas.undo()),
+        action("redo", _Nothing, lambda _: session.layers.canvas.redo()),
         action("rebase", _Layer, rebase),
-        action("restack", Recipe, lambda recipe: session.restack(recipe.method, recipe.options)),
+        action("restack", _Restack, lambda body: session.restack(body.method, body.options)),
         action("export", _Export, export),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True)),
     ]
@@ -153,11 +162,11 @@ async def _receive(request: Request, folder: Path) -> None:
     if PureWindowsPath(name).name != name or name.startswith(".") or "\0" in name:
         raise FuselabError(f"{name}: is not a plain file name")
     if (folder / name).exists():
-        raise FuselabError(f"{name}: two files have this name; rename one")
+        raise FuselabError(f"{name}: two files have this name", "rename one")
     room = shutil.disk_usage(folder).free - _SPARE_DISK
     if int(request.headers.get("content-length", room)) >= room:
         raise FuselabError(
-            f"{name}: there is no room for a copy; name the frames on the command line"
+            f"{name}: there is no room for a copy", "name the frames on the command line"
         )
     with (folder / name).open("xb") as file:
         async for chunk in request.stream():
@@ -165,7 +174,9 @@ async def _receive(request: Request, folder: Path) -> None:
 
 
 async def _refuse(_: Request, error: Exception) -> Response:
-    return _json({"error": str(error)}, 404 if isinstance(error, NoSuchLayerError) else 400)
+    return _json(
+        {"error": for_the_page(error)}, 404 if isinstance(error, NoSuchLayerError) else 400
+    )
 
 
 def _json(content: object, status: int = 200) -> Response:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import uvicorn
 
-from .._errors import FuselabError
+from .._core.errors import Advice, FuselabError
 from .guard import Guard
 from .routes import make_app
 from .session import Session
@@ -36,7 +36,7 @@ def _listening(port: int) -> socket.socket:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise FuselabError(
-            f"port {port} is not free; choose another, or leave --port out"
+            f"port {port} is not free", "choose another", Advice("leave {port} out")
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or short answers wait 40 ms
     return listener

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from .._images.arrays import Array, convert_depth
-from .._images.frames import Frames
-from .._images.metadata import metadata_for
+from .._core.arrays import Array, convert_depth
+from .._io.metadata import metadata_for
 from .._retouch.brush import BLOCK, Block, window
 from .._retouch.disk import OnDisk
+from .._stack.source import FrameSource
 
 TILE = 512
 _MOST_HALVINGS = BLOCK.bit_length() - 1  # so that a painted block stays whole pixels
@@ -19,20 +19,20 @@ _DIM = 0.25  # frames that never reach this share of white are brightened, as 12
 
 
 @dataclass(frozen=True)
-class Look:
+class Display:
     """How pixels are turned into the screen's."""
 
     white: float
     icc: bytes | None
 
     @classmethod
-    def of(cls, frames: Frames) -> "Look":
-        middle = len(frames) // 2
-        _, icc = metadata_for(frames.items[middle].metadata(), frames.shape)
-        if frames.dtype == np.uint8:
-            return cls(frames.white, icc)
-        brightest = float(frames.load(middle).max())
-        return cls(brightest if 0 < brightest < _DIM * frames.white else frames.white, icc)
+    def of(cls, source: FrameSource) -> "Display":
+        middle = len(source) // 2
+        _, icc = metadata_for(source.frames[middle].metadata(), source.shape)
+        if source.dtype == np.uint8:
+            return cls(source.white, icc)
+        brightest = float(source.load(middle).max())
+        return cls(brightest if 0 < brightest < _DIM * source.white else source.white, icc)
 
     def shown(self, pixels: Array) -> Array:
         return convert_depth(pixels, np.uint8, self.white)

@@ -6,9 +6,9 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from .._options import check_choice
+from .._core.options import check_choice
 from ._gradients import magnitude
-from ._plane import Image, as_plane, too_small
+from ._gray import Image, as_gray_image, too_small
 
 _STENCILS = {"forward": (0, -1, 1), "central": (-0.5, 0, 0.5)}
 
@@ -28,13 +28,24 @@ def ag(
 
     From 0 to 255; higher is taken as better, though noise raises it too.
 
-    >>> import numpy as np
-    >>> round(ag(np.array([[0, 10], [0, 10]], np.uint8)), 3)
-    3.536
+    Args:
+        fused: The image to score.
+        differences: How the gradient is taken.
+        divisor: What the sum is divided by.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> round(ag(np.array([[0, 10], [0, 10]], np.uint8)), 3)
+        3.536
+
+    References:
+        "TBC: a target-background contrast metric for low-altitude infrared and visible image
+        fusion", arXiv 2512.15211.
     """
     check_choice(differences, _STENCILS, "kind of differences")
     check_choice(divisor, ("pixels", "cells"), "divisor")
-    plane = as_plane(fused, "the fused image", data_range)
+    plane = as_gray_image(fused, "the fused image", data_range)
     if divisor == "cells" and too_small("ag", plane, 2):
         return math.nan
     values, stencil = (

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._images.arrays import Array
-from .._jit import kernel, summing_kernel
+from .._core.arrays import Array
+from .._core.jit import kernel, summing_kernel
 
 F = np.float32
 _TINY = 1e-30

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from ._plane import Gray
+from ._gray import Gray
 from ._table import METRICS
 
 Colour = Gray | Literal["channels"]

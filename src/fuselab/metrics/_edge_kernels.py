@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from .._core.arrays import Array
+from .._core.jit import kernel, summing_kernel
 from .._filters.wide_vectors import wide_vectors
-from .._images.arrays import Array
-from .._jit import kernel, summing_kernel
-from ._plane import ROUNDING_ERROR
+from ._gray import ROUNDING_ERROR
 
 F = np.float32
 _QUARTER_TURN = F(np.pi / 2)

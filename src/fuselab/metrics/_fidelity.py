@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.arrays import Array
 from .._filters.windows import gaussian, halve, positions, sum_over_windows
-from .._images.arrays import Array
-from ._plane import Plane, pixels_of
+from ._gray import GrayImage, pixels_of
 
 SMALLEST_SIDE = 41
 _WINDOWS = [gaussian(side, side / 5) for side in (17, 9, 5, 3)]
@@ -25,7 +25,7 @@ class Information(NamedTuple):
     """How many each scale has."""
 
 
-def visual_information(fused: Plane, sources: list[Plane]) -> Information:
+def visual_information(fused: GrayImage, sources: list[GrayImage]) -> Information:
     return fused.shared(("information", *sources), lambda: _measure(pixels_of(fused, sources)))
 
 

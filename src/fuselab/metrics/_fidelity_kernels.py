@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from .._core.arrays import Array
+from .._core.jit import kernel, summing_kernel
 from .._filters.wide_vectors import wide_vectors
-from .._images.arrays import Array
-from .._jit import kernel, summing_kernel
 
 _EPSILON = 1e-10
 _RUN = 992  # mantissas are under 2, so the product of this many cannot overflow

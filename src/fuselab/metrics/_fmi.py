@@ -7,11 +7,11 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from .._core.arrays import Array
+from .._core.options import look_up
 from .._filters.windows import sum_over_strips
-from .._images.arrays import Array
-from .._options import look_up
 from ._gradients import sobel
-from ._plane import Image, as_planes, pixels_of, too_small
+from ._gray import Image, as_gray_images, pixels_of, too_small
 
 
 def fmi(
@@ -28,13 +28,32 @@ def fmi(
     windows' correlation. Equal windows score 1. The feature is the horizontal central ``gradient``,
     the thinned Sobel ``edges`` of MATLAB's ``edge``, or the ``pixels``.
 
-    From 0 to about 1; higher is better. Haghighat, Aghagolzadeh and Seyedarabi, Computers and
-    Electrical Engineering 37 (2011), in the windowed form of Haghighat and Razian, AICT (2014).
+    From 0 to about 1; higher is better.
+
+    Args:
+        fused: The image to score.
+        sources: The images that it was fused from.
+        feature: The image whose information is compared.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> fmi((a + b) / 2, [a, b]) > fmi(unrelated, [a, b])
+        True
+
+    References:
+        M. B. A. Haghighat, A. Aghagolzadeh and H. Seyedarabi, "A non-reference image fusion metric
+        based on mutual information of image features", Computers and Electrical Engineering 37
+        (2011).
+
+        M. Haghighat and M. A. Razian, "Fast-FMI: non-reference image fusion metric", AICT (2014),
+        whose windowed form this is.
     """
     from ._fmi_kernels import information_sum
 
     extract = look_up(_FEATURES, feature, "feature")
-    result, planes = as_planes(fused, sources, data_range)
+    result, planes = as_gray_images(fused, sources, data_range)
     if too_small("fmi", result, 3):
         return math.nan
     height, width = result.pixels.shape

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._images.arrays import Array
-from .._jit import kernel
+from .._core.arrays import Array
+from .._core.jit import kernel
 
 _CELLS = 9
 _TINY = 1e-12

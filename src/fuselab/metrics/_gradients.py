@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
+from .._core.arrays import Array
 
 
 def sobel(pixels: Array, rows: slice, border: int) -> tuple[Array, Array]:

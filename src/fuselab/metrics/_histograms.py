@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from .._images.arrays import Array
-from ._plane import LEVELS, Plane
+from .._core.arrays import Array
+from ._gray import LEVELS, GrayImage
 
 
-def histogram(plane: Plane) -> Array:
+def histogram(plane: GrayImage) -> Array:
     from ._histogram_kernels import count_levels
 
     return plane.shared("histogram", lambda: count_levels(plane.levels.ravel()))
 
 
-def joint_histogram(first: Plane, second: Plane) -> Array:
+def joint_histogram(first: GrayImage, second: GrayImage) -> Array:
     from ._histogram_kernels import count_pairs
 
     counts = np.zeros((LEVELS, LEVELS), np.uint32)
@@ -27,11 +27,11 @@ def entropy(counts: Array) -> float:
     return float(0.0 - np.sum(shares * np.log2(shares)))
 
 
-def plane_entropy(plane: Plane) -> float:
+def plane_entropy(plane: GrayImage) -> float:
     return plane.shared("entropy", lambda: entropy(histogram(plane)))
 
 
-def mutual_information(fused: Plane, other: Plane) -> float:
+def mutual_information(fused: GrayImage, other: GrayImage) -> float:
     """In bits."""
     joint = fused.shared(("joint entropy", other), lambda: entropy(joint_histogram(fused, other)))
     return max(0.0, plane_entropy(fused) + plane_entropy(other) - joint)

@@ -9,8 +9,8 @@ from itertools import combinations
 
 import numpy as np
 
+from .._core.arrays import Array
 from .._filters.windows import Moments, box, gaussian, moments, positions, sum_over_strips
-from .._images.arrays import Array
 from ._statistics import FLAT
 
 _SIDE = 11

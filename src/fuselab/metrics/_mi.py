@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from .._options import check_choice
+from .._core.options import check_choice
+from ._gray import GrayImage, Image, as_gray_images
 from ._histograms import entropy, joint_histogram, mutual_information, plane_entropy
-from ._plane import Image, Plane, as_planes
 
 _PER_BIT = {"bits": 1.0, "nats": math.log(2)}
 
@@ -24,21 +24,32 @@ def mi(
     The entropies ``H`` are of 256-level histograms. ``merge_white`` counts level 255 as 254 in the
     joint histogram alone, as adding 1 to a MATLAB ``uint8`` does.
 
-    From 0 to 8 bits a source; higher is better. It rewards copying pixels unchanged. Qu, Zhang and
-    Yan, Electronics Letters 38 (2002).
+    From 0 to 8 bits a source; higher is better. It rewards copying pixels unchanged.
 
-    >>> import numpy as np
-    >>> image = np.array([[0, 80], [160, 240]], np.uint8)
-    >>> mi(image, [image, 255 - image])
-    4.0
+    Args:
+        fused: The image to score.
+        sources: The images that it was fused from.
+        unit: The unit of information.
+        merge_white: Count level 255 as 254 in the joint histogram.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> image = np.array([[0, 80], [160, 240]], np.uint8)
+        >>> mi(image, [image, 255 - image])
+        4.0
+
+    References:
+        G. Qu, D. Zhang and P. Yan, "Information measure for performance of image fusion",
+        Electronics Letters 38 (2002).
     """
     check_choice(unit, _PER_BIT, "unit")
-    result, planes = as_planes(fused, sources, data_range)
+    result, planes = as_gray_images(fused, sources, data_range)
     information = _with_white_merged if merge_white else mutual_information
     return _PER_BIT[unit] * sum(information(result, plane) for plane in planes)
 
 
-def _with_white_merged(fused: Plane, source: Plane) -> float:
+def _with_white_merged(fused: GrayImage, source: GrayImage) -> float:
     counts = joint_histogram(fused, source)
     counts[-2] += counts[-1]
     counts[:, -2] += counts[:, -1]

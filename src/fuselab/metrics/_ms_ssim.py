@@ -7,10 +7,10 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
-from .._options import check_choice
+from .._core.arrays import Array
+from .._core.options import check_choice
+from ._gray import Image, as_gray_images, pixels_of, too_small
 from ._mef_ssim import mef_ssim
-from ._plane import Image, as_planes, pixels_of, too_small
 from ._ssim import shared_similarities, similarities
 
 _EXPONENTS = np.array([0.0448, 0.2856, 0.3001, 0.2363, 0.1333])
@@ -33,10 +33,26 @@ def ms_ssim(
     The ``mef`` variant is another metric that fusion papers report under this name: Ma, Zeng and
     Wang's MEF-SSIM (2015), which compares three scales with an ideal blend of all the references.
 
-    From 0 to 1; higher is better. Wang, Simoncelli and Bovik, Asilomar Conference (2003).
+    From 0 to 1; higher is better.
+
+    Args:
+        fused: The image to score.
+        references: Its sources, or ``[truth]``.
+        variant: Which of the definitions above.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 192, 192))
+        >>> ms_ssim((a + b) / 2, [a, b]) > ms_ssim(unrelated, [a, b])
+        True
+
+    References:
+        Z. Wang, E. P. Simoncelli and A. C. Bovik, "Multiscale structural similarity for image
+        quality assessment", Asilomar Conference on Signals, Systems and Computers (2003).
     """
     check_choice(variant, _SMALLEST_SIDE, "variant of ms_ssim")
-    result, planes = as_planes(fused, references, data_range)
+    result, planes = as_gray_images(fused, references, data_range)
     if too_small("ms_ssim", result, _SMALLEST_SIDE[variant]):
         return math.nan
     scales = [pixels_of(result, planes)]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from .._core.arrays import Array
 from .._filters.windows import sum_over_strips
-from .._images.arrays import Array
 from ._gradients import edges
-from ._plane import Image, as_planes, pixels_of
+from ._gray import Image, as_gray_images, pixels_of
 
 
 def nabf(fused: Image, sources: Sequence[Image], *, data_range: float | None = None) -> float:
@@ -20,12 +20,30 @@ def nabf(fused: Image, sources: Sequence[Image], *, data_range: float | None = N
     exp(-19 (G - 0.5))) * 0.9995 / (1 + exp(-22 (A - 0.5)))``. ``G`` is as in ``qg``, and ``A`` is
     1 for parallel edges and 0 for perpendicular ones.
 
-    From 0 to 1; lower is better. Petrovic and Xydeas, ICCV (2005), as modified by Shreyamsha Kumar,
-    Signal, Image and Video Processing 7 (2013).
+    From 0 to 1; lower is better.
+
+    Args:
+        fused: The image to score.
+        sources: The images that it was fused from.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> nabf((a + b) / 2, [a, b]) < nabf(unrelated, [a, b])
+        True
+
+    References:
+        V. Petrovic and C. Xydeas, "Objective image fusion performance characterisation", ICCV
+        (2005).
+
+        B. K. Shreyamsha Kumar, "Multifocus and multispectral image fusion based on pixel
+        significance using discrete cosine harmonic wavelet transform", Signal, Image and Video
+        Processing 7 (2013), whose modified form this is.
     """
     from ._edge_kernels import edge_weights, total, weigh_artefacts
 
-    images = pixels_of(*as_planes(fused, sources, data_range))
+    images = pixels_of(*as_gray_images(fused, sources, data_range))
 
     def strip(rows: slice) -> Array:
         result, *others = (

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
+from ._gray import LEVELS, Image, as_gray_images
 from ._histograms import mutual_information
-from ._plane import LEVELS, Image, as_planes
 
 
 def ncie(fused: Image, sources: Sequence[Image], *, data_range: float | None = None) -> float:
@@ -15,10 +15,24 @@ def ncie(fused: Image, sources: Sequence[Image], *, data_range: float | None = N
     ``R`` relates the ``K`` images (any number of sources, and the fused one): its diagonal is 1,
     and its other entries are mutual informations in base 256.
 
-    From ``1 - log_256(K)`` to 1; higher is better. Wang, Shen and Zhang, Physica D 200 (2005);
-    BS-QEBIF's Eq. 13.
+    From ``1 - log_256(K)`` to 1; higher is better.
+
+    Args:
+        fused: The image to score.
+        sources: The images that it was fused from.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> ncie(a, [a, b]) > ncie(unrelated, [a, b])
+        True
+
+    References:
+        Q. Wang, Y. Shen and J. Q. Zhang, "A nonlinear correlation measure for multivariable data
+        set", Physica D 200 (2005). It is BS-QEBIF's Eq. 13.
     """
-    result, planes = as_planes(fused, sources, data_range)
+    result, planes = as_gray_images(fused, sources, data_range)
     images = [*planes, result]
     correlation = np.eye(len(images))
     for (i, first), (j, second) in combinations(enumerate(images), 2):

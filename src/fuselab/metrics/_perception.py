@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
-from ._plane import LEVELS, Plane
+from .._core.arrays import Array
+from ._gray import LEVELS, GrayImage
 
 
-def stretched(plane: Plane) -> Array:
+def stretched(plane: GrayImage) -> Array:
     """Whole levels from 0 at the image's minimum to 255 at its maximum; black if it is flat."""
 
     def compute() -> Array:
@@ -20,7 +20,7 @@ def stretched(plane: Plane) -> Array:
     return plane.shared("stretched", compute)
 
 
-def spectrum(plane: Plane) -> Array:
+def spectrum(plane: GrayImage) -> Array:
     """The half of the stretched image's Fourier transform that a real image needs."""
     from scipy import fft
 

@@ -6,10 +6,10 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
-from .._work import ordered_map, spans
+from .._core.arrays import Array
+from .._core.work import ordered_map, spans
+from ._gray import GrayImage, Image, as_gray_images, undefined
 from ._perception import cycles, from_spectrum, spectrum, stretched
-from ._plane import Image, Plane, as_planes, undefined
 
 _PIXELS_AT_ONCE = 1 << 15
 
@@ -23,12 +23,27 @@ def qcb(fused: Image, sources: Sequence[Image], *, data_range: float | None = No
     (c^2 + 1e-4)``. A pixel scores the smaller of ``C_source`` and ``C_fused`` over the larger,
     averaged over any number of sources with the weights ``C_source^2``. Q_CB is the pixels' mean.
 
-    From 0 to 1; higher is better. It is NaN if an image is flat. Chen and Blum, Image and Vision
-    Computing 27 (2009), with the stretch and the frequency scale of Zheng Liu's toolbox.
+    From 0 to 1; higher is better. It is NaN if an image is flat.
+
+    Args:
+        fused: The image to score.
+        sources: The images that it was fused from.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> qcb((a + b) / 2, [a, b]) > qcb(unrelated, [a, b])
+        True
+
+    References:
+        Y. Chen and R. S. Blum, "A new automated quality assessment algorithm for image fusion",
+        Image and Vision Computing 27 (2009). The stretch and the frequency scale are those of Zheng
+        Liu's toolbox.
     """
     from ._contrast_kernels import add_kept_contrast, sum_of_ratios
 
-    result, planes = as_planes(fused, sources, data_range)
+    result, planes = as_gray_images(fused, sources, data_range)
     for plane in (result, *planes):
         if not stretched(plane).any():
             return undefined("qcb", f"{plane.name} is flat")
@@ -42,7 +57,7 @@ def qcb(fused: Image, sources: Sequence[Image], *, data_range: float | None = No
     return total / fused_contrast.size
 
 
-def _masked_contrast(plane: Plane) -> Array:
+def _masked_contrast(plane: GrayImage) -> Array:
     from ._contrast_kernels import mask_contrast
 
     shape = plane.pixels.shape

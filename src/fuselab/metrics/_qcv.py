@@ -6,11 +6,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
-from .._work import ordered_map
+from .._core.arrays import Array
+from .._core.work import ordered_map
 from ._gradients import magnitude, sobel
+from ._gray import GrayImage, Image, as_gray_images, undefined
 from ._perception import cycles, from_spectrum, spectrum, stretched
-from ._plane import Image, Plane, as_planes, undefined
 
 _BLOCK = 16
 
@@ -23,13 +23,28 @@ def qcv(fused: Image, sources: Sequence[Image], *, data_range: float | None = No
     sensitivity ``2.6 (0.0192 + 0.144 r) exp(-(0.144 r)^1.1)``, where ``r`` is cycles across the
     image over 4. Zeros fill the last blocks.
 
-    From 0 upward; lower is better. Chen and Varshney, Information Fusion 8 (2007), with the stretch
-    and the constants of Zheng Liu's toolbox.
+    From 0 upward; lower is better.
+
+    Args:
+        fused: The image to score.
+        sources: The images that it was fused from.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> qcv((a + b) / 2, [a, b]) < qcv(unrelated, [a, b])
+        True
+
+    References:
+        H. Chen and P. K. Varshney, "A human perception inspired quality metric for image fusion
+        based on regional information", Information Fusion 8 (2007). The stretch and the constants
+        are those of Zheng Liu's toolbox.
     """
-    result, planes = as_planes(fused, sources, data_range)
+    result, planes = as_gray_images(fused, sources, data_range)
     shape, fused_spectrum = result.pixels.shape, spectrum(result)
 
-    def sums(plane: Plane) -> tuple[float, float]:
+    def sums(plane: GrayImage) -> tuple[float, float]:
         dx, dy = sobel(stretched(plane), slice(0, shape[0]), cv2.BORDER_CONSTANT)
         strength = magnitude(dx, dy)
         salience = _block_means(cv2.pow(strength, 5, strength))

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
-from .._work import ordered_map
+from .._core.arrays import Array
+from .._core.work import ordered_map
 from ._gradients import magnitude
-from ._plane import Image, as_planes, pixels_of, too_small
+from ._gray import Image, as_gray_images, pixels_of, too_small
 from ._qw import WINDOW, qw, weighted_quality
 
 _SLOPE, _LEVEL = np.array([-1, 0, 1], np.float32), np.ones(3, np.float32)
@@ -21,9 +21,23 @@ def qe(fused: Image, sources: Sequence[Image], *, data_range: float | None = Non
     An edge image is the size of the Prewitt gradient, with zeros past the borders. The paper's
     exponent on the second factor is 1.
 
-    From -1 to 1; higher is better. Piella and Heijmans, ICIP (2003).
+    From -1 to 1; higher is better.
+
+    Args:
+        fused: The image to score.
+        sources: The images that it was fused from.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> qe((a + b) / 2, [a, b]) > qe(unrelated, [a, b])
+        True
+
+    References:
+        G. Piella and H. Heijmans, "A new quality metric for image fusion", ICIP (2003).
     """
-    result, planes = as_planes(fused, sources, data_range)
+    result, planes = as_gray_images(fused, sources, data_range)
     if too_small("qe", result, WINDOW):
         return math.nan
     edge_images = list(ordered_map(_prewitt, pixels_of(result, planes)))

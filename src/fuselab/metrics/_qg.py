@@ -6,11 +6,11 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from .._core.arrays import Array
+from .._core.options import check_choice
 from .._filters.windows import sum_over_strips
-from .._images.arrays import Array
-from .._options import check_choice
 from ._gradients import edges
-from ._plane import Image, as_planes, undefined
+from ._gray import Image, as_gray_images, undefined
 
 
 def qg(
@@ -30,12 +30,28 @@ def qg(
     The ``hong`` variant, after the author of a widely copied script, takes ``G = g`` where the two
     strengths are equal, and gives one orientation to all pixels with no horizontal gradient.
 
-    From 0 to 0.975; higher is better. Xydeas and Petrovic, Electronics Letters 36 (2000).
+    From 0 to 0.975; higher is better.
+
+    Args:
+        fused: The image to score.
+        sources: The images that it was fused from.
+        variant: Which of the definitions above.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> qg((a + b) / 2, [a, b]) > qg(unrelated, [a, b])
+        True
+
+    References:
+        C. S. Xydeas and V. Petrovic, "Objective image fusion performance measure", Electronics
+        Letters 36 (2000).
     """
     from ._edge_kernels import kept_edges, total
 
     check_choice(variant, ("liu", "hong"), "variant of qg")
-    result, planes = as_planes(fused, sources, data_range)
+    result, planes = as_gray_images(fused, sources, data_range)
     hong = variant == "hong"
 
     def strip(rows: slice) -> Array:

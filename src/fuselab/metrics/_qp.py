@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._core.arrays import Array
+from .._core.work import ordered_map
 from .._filters.phase_congruency import PhaseCongruency
 from .._filters.windows import gaussian, moments, sum_over_strips
-from .._images.arrays import Array
-from .._work import ordered_map
-from ._plane import Image, as_planes, pixels_of, too_small, undefined
+from ._gray import Image, as_gray_images, pixels_of, too_small, undefined
 
 _SALIENT = 0.1
 _CONSTANT = 1e-4
@@ -24,10 +24,25 @@ def qp(fused: Image, sources: Sequence[Image], *, data_range: float | None = Non
     ``(cov + 1e-4) / (sd sd + 1e-4)``, with a source's map zeroed where its ``p <= 0.1``. The factor
     is the mean of the best correlation, over the pixels where some source's ``p`` exceeds 0.1.
 
-    Up to about 1; higher is better. Zhao, Laganiere and Liu, International Journal of Innovative
-    Computing, Information and Control 3 (2007), with the constants of Zheng Liu's toolbox.
+    Up to about 1; higher is better.
+
+    Args:
+        fused: The image to score.
+        sources: The images that it was fused from.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> qp(a, [a, b]) > qp(unrelated, [a, b])
+        True
+
+    References:
+        J. Zhao, R. Laganiere and Z. Liu, "Performance assessment of combinative pixel-level image
+        fusion based on an absolute feature measurement", International Journal of Innovative
+        Computing, Information and Control 3 (2007). The constants are those of Zheng Liu's toolbox.
     """
-    result, planes = as_planes(fused, sources, data_range)
+    result, planes = as_gray_images(fused, sources, data_range)
     if too_small("qp", result, _WINDOW.size):
         return math.nan
     fused_maps, *maps = ordered_map(PhaseCongruency(result.pixels.shape), pixels_of(result, planes))
@@ -36,7 +51,7 @@ def qp(fused: Image, sources: Sequence[Image], *, data_range: float | None = Non
         strongest = np.where(other[0] > strongest[0], other, strongest)
     maps.append(strongest)
     masks = np.array([features[0] > _SALIENT for features in maps])
-    count = np.count_nonzero(masks[-1])
+    count = int(np.count_nonzero(masks[-1]))
     if not count:
         return undefined("qp", "the sources have no salient features")
     return math.prod(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ._plane import Image, as_planes, check_two_sources, undefined
+from ._gray import Image, as_gray_images, check_two_sources, undefined
 from ._statistics import FLAT, covariance, difference_variance, variance
 
 
@@ -11,10 +11,25 @@ def scd(fused: Image, sources: Sequence[Image], *, data_range: float | None = No
     """SCD: ``r(F - B, A) + r(F - A, B)``, with Pearson's ``r``, for exactly two sources.
 
     From -2 to 2; higher is better. It is NaN if a source is flat, or if the fused image is a source
-    plus a constant. Aslantas and Bendes, AEU International Journal of Electronics and
-    Communications 69 (2015).
+    plus a constant.
+
+    Args:
+        fused: The image to score.
+        sources: The two images that it was fused from.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> scd((a + b) / 2, [a, b]) > scd(unrelated, [a, b])
+        True
+
+    References:
+        V. Aslantas and E. Bendes, "A new image quality metric for image fusion: the sum of the
+        correlations of differences", AEU International Journal of Electronics and Communications 69
+        (2015).
     """
-    result, planes = as_planes(fused, sources, data_range)
+    result, planes = as_gray_images(fused, sources, data_range)
     check_two_sources("scd", len(planes))
     between, total = covariance(*planes), 0.0
     for source, other in (planes, planes[::-1]):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from .._core.arrays import Array
+from .._core.jit import kernel, summing_kernel
 from .._filters.wide_vectors import wide_vectors
-from .._images.arrays import Array
-from .._jit import kernel, summing_kernel
 from ._statistics import FLAT
 
 _PIELLA_CONSTANT = (1e-6 * 255) ** 2

@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from .._errors import FuselabError
+from .._core.arrays import Array
+from .._core.errors import FuselabError
+from .._core.options import check_choice
 from .._filters.windows import box, gaussian, positions, sum_over_windows
-from .._images.arrays import Array
-from .._options import check_choice
-from ._plane import Image, Plane, as_planes, pixels_of, too_small
+from ._gray import GrayImage, Image, as_gray_images, pixels_of, too_small
 
 _WINDOWS = {"gaussian": gaussian(11, 1.5), "padded": gaussian(11, 1.5), "box": box(7)}
 
@@ -32,14 +32,31 @@ def ssim(
     is scikit-image's default, 7x7 with sample variances. The references are any number of sources,
     or ``[truth]``; ``combine`` takes their mean or their sum.
 
-    From -1 to 1; higher is better. Wang, Bovik, Sheikh and Simoncelli, IEEE Transactions on Image
-    Processing 13 (2004).
+    From -1 to 1; higher is better.
+
+    Args:
+        fused: The image to score.
+        references: Its sources, or ``[truth]``.
+        window: Where and how local statistics are taken.
+        peak: The peak value in the formula.
+        combine: How the scores against each reference are joined.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> ssim((a + b) / 2, [a, b]) > ssim(unrelated, [a, b])
+        True
+
+    References:
+        Z. Wang, A. C. Bovik, H. R. Sheikh and E. P. Simoncelli, "Image quality assessment: from
+        error visibility to structural similarity", IEEE Transactions on Image Processing 13 (2004).
     """
     check_choice(window, _WINDOWS, "window")
     check_choice(combine, ("mean", "sum"), "way to combine")
     if not 0 < peak < math.inf:
         raise FuselabError(f"the peak must be a positive number, not {peak}")
-    result, planes = as_planes(fused, references, data_range)
+    result, planes = as_gray_images(fused, references, data_range)
     if window != "padded" and too_small("ssim", result, _WINDOWS[window].size):
         return math.nan
     scores = shared_similarities(result, planes, window, peak)[:, 0]
@@ -47,7 +64,7 @@ def ssim(
 
 
 def shared_similarities(
-    fused: Plane, references: list[Plane], window: str = "gaussian", peak: float = 255
+    fused: GrayImage, references: list[GrayImage], window: str = "gaussian", peak: float = 255
 ) -> Array:
     return fused.shared(
         ("ssim", window, peak, *references),

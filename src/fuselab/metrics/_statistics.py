@@ -6,13 +6,13 @@ OpenCV only adds whole numbers here, because the order of its sums depends on it
 import cv2
 import numpy as np
 
-from .._images.arrays import Array
-from ._plane import Plane
+from .._core.arrays import Array
+from ._gray import GrayImage
 
 FLAT = 1e-9  # a variance under this is float64's rounding on 0..255
 
 
-def mean_and_variance(plane: Plane) -> tuple[float, float]:
+def mean_and_variance(plane: GrayImage) -> tuple[float, float]:
     def compute() -> tuple[float, float]:
         pixels, count = plane.pixels, plane.pixels.size
         if pixels.dtype.kind == "f":
@@ -23,7 +23,7 @@ def mean_and_variance(plane: Plane) -> tuple[float, float]:
     return plane.shared("mean and variance", compute)
 
 
-def variance(plane: Plane) -> float:
+def variance(plane: GrayImage) -> float:
     return mean_and_variance(plane)[1]
 
 
@@ -33,17 +33,17 @@ def squared_distance(first: Array, second: Array) -> float:
     return float(np.square(first - second).sum())
 
 
-def mean_squared_error(fused: Plane, other: Plane) -> float:
+def mean_squared_error(fused: GrayImage, other: GrayImage) -> float:
     def compute() -> float:
         return squared_distance(fused.pixels, other.pixels) / fused.pixels.size
 
     return fused.shared(("squared error", other), compute)
 
 
-def difference_variance(fused: Plane, other: Plane) -> float:
+def difference_variance(fused: GrayImage, other: GrayImage) -> float:
     offset = mean_and_variance(fused)[0] - mean_and_variance(other)[0]
     return mean_squared_error(fused, other) - offset**2
 
 
-def covariance(fused: Plane, other: Plane) -> float:
+def covariance(fused: GrayImage, other: GrayImage) -> float:
     return (variance(fused) + variance(other) - difference_variance(fused, other)) / 2

@@ -7,13 +7,13 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from .._errors import FuselabError, warn
+from .._core.arrays import GRAY_WEIGHTS, Array, check_image
+from .._core.errors import Advice, FuselabError, Message, warn
+from .._filters.border import inside_border
 from .._filters.noise import noise_level
 from .._filters.threshold import sharpest_threshold
-from .._images.arrays import GRAY_WEIGHTS, Array, check_image
-from .._images.border import inside_border
+from ._gray import GrayImage, Image, as_gray_image, check_same_size
 from ._histograms import histogram
-from ._plane import Image, Plane, as_plane, check_same_size
 
 Percentile = float | Literal["auto"]
 PERCENTILE = 98.0
@@ -33,9 +33,9 @@ def locate(
     cold: bool,
     crop_border: bool,
     data_range: float | None,
-) -> tuple[Plane, Array]:
+) -> tuple[GrayImage, Array]:
     """The fused image and its target, from the arguments that ``tbc`` and ``tbc_n`` share."""
-    plane = as_plane(fused, "the fused image", data_range)
+    plane = as_gray_image(fused, "the fused image", data_range)
     if ir is not None:
         ir = check_image(ir, _IR)
         check_same_size(plane, ir, _IR)
@@ -45,7 +45,7 @@ def locate(
     window = np.s_[:, :]
     if crop_border and (inside := inside_border(plane.pixels if ir is None else ir)):
         window = inside
-        plane = Plane(plane.pixels[window], plane.name, 255)
+        plane = GrayImage(plane.pixels[window], plane.name, 255)
     if mask is not None:
         return plane, mask[window]
     if ir is None:
@@ -67,7 +67,7 @@ def find_target(
     level = sharpest_threshold(heat) if percentile == "auto" else _percentile(heat, percentile)
     target: Array = heat >= level
     if not target.all() and (doubt := _doubt(heat, target, percentile)):
-        warn(f"{name}: TBC's mask is unreliable, because {doubt}")
+        warn(f"{name}: TBC's mask is unreliable, because {doubt.cause}", *doubt.remedies)
     return target
 
 
@@ -94,19 +94,23 @@ def dilate(mask: Array, side: int) -> Array:
     return grown.view(bool)
 
 
-def _doubt(heat: Array, target: Array, percentile: Percentile) -> str | None:
+def _doubt(heat: Array, target: Array, percentile: Percentile) -> Message | None:
     if inside_border(heat):
-        return "the image has a uniform frame; cut that off with --crop-border (crop_border=True)"
+        return Message(
+            "the image has a uniform border",
+            Advice("cut that off with {crop_border}", crop_border=True),
+        )
     count = np.count_nonzero(target)
     if percentile != "auto" and count > _MOST_GROWTH * (target.size * (1 - percentile / 100) + 1):
-        return (
-            f"ties make it cover {count / target.size:.1%} of the image; "
-            "use --percentile auto, or give a mask or boxes"
+        return Message(
+            f"ties make it cover {count / target.size:.1%} of the image",
+            Advice("use {percentile}", percentile="auto"),
+            "give a mask or boxes",
         )
     step = heat[target].mean() - heat[ring_around(target, RING)].mean()
     least = _LEAST_STEP_IN_NOISE * noise_level(heat), _LEAST_STEP_IN_RANGE * float(np.ptp(heat))
     if step < max(least):
-        return "there is hardly any thermal contrast at its edge; give a mask or boxes"
+        return Message("there is hardly any thermal contrast at its edge", "give a mask or boxes")
     return None
 
 
@@ -115,7 +119,7 @@ def _percentile(heat: Array, percentile: float) -> float:
     if heat.dtype != np.uint8:
         return float(np.percentile(heat, percentile))
     rank = math.ceil((heat.size - 1) * (percentile / 100))
-    return int(np.searchsorted(histogram(Plane(heat, _IR)).cumsum(), rank + 1))
+    return int(np.searchsorted(histogram(GrayImage(heat, _IR)).cumsum(), rank + 1))
 
 
 def _heat(ir: Array, data_range: float | None) -> Array:
@@ -125,6 +129,6 @@ def _heat(ir: Array, data_range: float | None) -> Array:
     if ir.ndim == 2:
         return ir if ir.dtype.kind == "u" else ir.astype(np.float64)
     try:
-        return Plane(ir, _IR, data_range).pixels
+        return GrayImage(ir, _IR, data_range).pixels
     except FuselabError:
         return np.asarray(ir @ GRAY_WEIGHTS)

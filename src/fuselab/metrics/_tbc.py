@@ -1,7 +1,7 @@
 """Target-background contrast (arXiv 2512.15211)."""
 
-from .._images.arrays import Array
-from ._plane import Image, undefined
+from .._core.arrays import Array
+from ._gray import Image, undefined
 from ._targets import PERCENTILE, RING, Percentile, locate, ring_around
 
 EPSILON = 1e-6
@@ -34,13 +34,18 @@ def tbc(
         ring: The side of the dilating square.
         cold: Targets are the coldest pixels and should be dark, so the sign is reversed.
         mask: The target itself, wherever this is not zero. ``ir`` is then not needed.
-        crop_border: Leave out a uniform frame, such as DroneVehicle's.
+        crop_border: Leave out a uniform border, such as DroneVehicle's.
         data_range: The fused image's white.
 
-    >>> import numpy as np
-    >>> ir = np.zeros((5, 5)); ir[2, 2] = 37.0
-    >>> round(tbc(np.where(ir > 0, 0.6, 0.2), ir), 3)
-    2.0
+    Examples:
+        >>> import numpy as np
+        >>> ir = np.zeros((5, 5)); ir[2, 2] = 37.0
+        >>> round(tbc(np.where(ir > 0, 0.6, 0.2), ir), 3)
+        2.0
+
+    References:
+        "TBC: a target-background contrast metric for low-altitude infrared and visible image
+        fusion", arXiv 2512.15211.
     """
     plane, target = locate(
         fused,

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from .._core.arrays import Array
 from .._filters.noise import noise_floor
-from .._images.arrays import Array
-from ._plane import Image
+from ._gray import Image
 from ._targets import PERCENTILE, RING, Percentile, dilate, locate, ring_around
 from ._tbc import EPSILON, step_and_level, without_ring
 
@@ -34,13 +34,24 @@ def tbc_n(
     pixel counts; texture, and the rounding of an 8-bit image, do not. It has TBC's range, and
     higher is better.
 
-    >>> import numpy as np
-    >>> ir = np.zeros((99, 99)); ir[40:55, 40:55] = 37.0
-    >>> fused = np.where(ir > 0, 0.75, 0.25)
-    >>> round(tbc_n(fused, ir), 3)
-    2.0
-    >>> round(tbc_n(fused + np.random.default_rng(0).normal(0, 0.05, ir.shape), ir), 1)
-    1.6
+    Args:
+        fused: The image to score.
+        ir: The infrared image, of any range, such as counts or kelvin.
+        percentile: Where the target begins, or ``"auto"`` for the level with the sharpest outline.
+        ring: The side of the dilating square.
+        cold: Targets are the coldest pixels and should be dark, so the sign is reversed.
+        mask: The target itself, wherever this is not zero. ``ir`` is then not needed.
+        crop_border: Leave out a uniform border, such as DroneVehicle's.
+        data_range: The fused image's white.
+
+    Examples:
+        >>> import numpy as np
+        >>> ir = np.zeros((99, 99)); ir[40:55, 40:55] = 37.0
+        >>> fused = np.where(ir > 0, 0.75, 0.25)
+        >>> round(tbc_n(fused, ir), 3)
+        2.0
+        >>> round(tbc_n(fused + np.random.default_rng(0).normal(0, 0.05, ir.shape), ir), 1)
+        1.6
     """
     plane, target = locate(
         fused,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ._fidelity import SMALLEST_SIDE, visual_information
-from ._plane import Image, as_planes, too_small, undefined
+from ._gray import Image, as_gray_images, too_small, undefined
 
 
 def vif(
@@ -21,10 +21,25 @@ def vif(
     the variance that the gain leaves unexplained. It needs 41 pixels a side. A flat source has no
     information to keep: it scores ``if_flat``, or makes the result NaN.
 
-    From 0; 1 a source for a copy, and more if contrast is raised; higher is better. Sheikh and
-    Bovik, IEEE Transactions on Image Processing 15 (2006), in its authors' pixel-domain form.
+    From 0; 1 a source for a copy, and more if contrast is raised; higher is better.
+
+    Args:
+        fused: The image to score.
+        sources: The images that it was fused from.
+        if_flat: The score of a flat source.
+        data_range: The value of white, if the type does not imply it.
+
+    Examples:
+        >>> import numpy as np
+        >>> a, b, unrelated = np.random.default_rng(0).random((3, 64, 64))
+        >>> vif((a + b) / 2, [a, b]) > vif(unrelated, [a, b])
+        True
+
+    References:
+        H. R. Sheikh and A. C. Bovik, "Image information and visual quality", IEEE Transactions on
+        Image Processing 15 (2006), in its authors' pixel-domain form.
     """
-    result, planes = as_planes(fused, sources, data_range)
+    result, planes = as_gray_images(fused, sources, data_range)
     if too_small("vif", result, SMALLEST_SIDE):
         return math.nan
     sums, total = visual_information(result, planes).by_source.sum(axis=0), 0.0

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..._images.arrays import Array
-from ..._work import serial_blas
+from ..._core.arrays import Array
+from ..._core.work import serial_blas
 from ..models import corners, project
 from .fit import Fit, fit_closely, fit_roughly
 from .geometry import Rig, Size, fitted, flaw, models_to_try, overlap

@@ -6,8 +6,9 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from ..._errors import FuselabError
-from ..._images.stored import Versioned, read_stored, write_stored
+from ..._core.errors import Advice, FuselabError
+from ..._io.output import Drafts
+from ..._io.stored import Versioned, read_stored, write_stored
 from .geometry import RIG_MODELS, Rig, flaw
 
 _VERSION = 1
@@ -28,21 +29,21 @@ class _Stored(Versioned):
     doubt: str | None = None
 
 
-def write_rig(path: Path, rig: Rig, *, overwrite: bool) -> None:
+def write_rig(drafts: Drafts, path: Path, rig: Rig) -> None:
     ir, visible = (_Size(width, height) for height, width in (rig.ir_size, rig.visible_size))
     stored = _Stored(_VERSION, ir, visible, rig.matrix.tolist(), rig.model, rig.doubt)
-    write_stored(path, stored, overwrite=overwrite)
+    write_stored(drafts, path, stored)
 
 
 def read_rig(path: Path) -> Rig:
-    remedy = "make one with --save-transform"
-    stored = read_stored(path, _Stored, _VERSION, "a saved transform", remedy)
+    remedy = Advice("make one with {save_transform}")
+    stored = read_stored(path, {_VERSION: _Stored}, "a saved transform", remedy)
     if stored.model not in RIG_MODELS:
         raise FuselabError(
-            f"{path}: has the unknown model {stored.model!r}; use one of {', '.join(RIG_MODELS)}"
+            f"{path}: has the unknown model {stored.model!r}", f"use one of {', '.join(RIG_MODELS)}"
         )
     matrix = np.array(stored.matrix)
     ir_size, visible_size = ((size.height, size.width) for size in (stored.ir, stored.visible))
     if reason := flaw(matrix, ir_size, visible_size):
-        raise FuselabError(f"{path}: its matrix {reason}; correct it, or estimate it again")
+        raise FuselabError(f"{path}: its matrix {reason}", "correct it, or estimate it again")
     return Rig(matrix / matrix[2, 2], ir_size, visible_size, stored.model, stored.doubt)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._images.arrays import Array
+from ..._core.arrays import Array
 from ..models import project
 from .geometry import motions, moved, to_unit
 from .patches import Patches

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..._errors import FuselabError
-from ..._images.arrays import Array, size_text
-from ..._options import check_choice
+from ..._core.arrays import Array, size_text
+from ..._core.errors import FuselabError
+from ..._core.options import check_choice
 from ..models import MODELS, corners, project
 
 Size = tuple[int, int]
@@ -37,7 +37,8 @@ class Rig:
             raise FuselabError(
                 f"{name}: the transform is for {size_text(self.ir_size)} infrared and "
                 f"{size_text(self.visible_size)} visible images, but these are "
-                f"{size_text(ir_shape)} and {size_text(visible_shape)}; make one for these sizes"
+                f"{size_text(ir_shape)} and {size_text(visible_shape)}",
+                "make one for these sizes",
             )
         return self.matrix.copy()
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..._images.arrays import Array
-from ..._work import ordered_map
+from ..._core.arrays import Array
+from ..._core.work import ordered_map
 from .geometry import Size, centre, magnification, overlap, similarity
 from .views import Pair
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..._errors import FuselabError
-from ..._images.arrays import Array, size_text
-from ..._images.tables import Row, read_table
+from ..._core.arrays import Array, size_text
+from ..._core.errors import FuselabError
+from ..._io.tables import Row, read_table
 from ..models import MODELS, corners, project
 from .geometry import (
     Rig,
@@ -44,8 +44,8 @@ def rig_from_points(path: Path, ir_size: Size, visible_size: Size, model: str = 
     needed = _points_needed(chosen)
     if len(rows) < needed:
         raise FuselabError(
-            f"{path}: the {chosen} model needs {needed} point pairs, and this has {len(rows)}; "
-            "add some, or choose a simpler model"
+            f"{path}: the {chosen} model needs {needed} point pairs, and this has {len(rows)}",
+            "add some, or choose a simpler model",
         )
     leverage = _leverage(chosen, source, frame)
     if leverage > _DEGENERATE_LEVERAGE:
@@ -56,8 +56,8 @@ def rig_from_points(path: Path, ir_size: Size, visible_size: Size, model: str = 
     matrix = np.linalg.inv(visible_to_unit) @ _fit(chosen, source, target) @ ir_to_unit
     if reason := flaw(matrix, ir_size, visible_size):
         raise FuselabError(
-            f"{path}: the transform through these points {reason}; "
-            "check that each row is one place in both images"
+            f"{path}: the transform through these points {reason}",
+            "check that each row is one place in both images",
         )
 
     doubt = None
@@ -77,13 +77,13 @@ def rig_from_points(path: Path, ir_size: Size, visible_size: Size, model: str = 
 def _read_points(path: Path, ir_size: Size, visible_size: Size) -> tuple[list[Row], Array, Array]:
     rows = read_table(path, lambda names: set(_COLUMNS) <= set(names), ", ".join(_COLUMNS))
     if len(rows) > _MOST_POINTS:
-        raise FuselabError(f"{path}: has {len(rows)} point pairs; keep at most {_MOST_POINTS}")
+        raise FuselabError(f"{path}: has {len(rows)} point pairs", f"keep at most {_MOST_POINTS}")
     sizes = (ir_size, ir_size, visible_size, visible_size)
     values = np.array(
         [[_coordinate(row, *place) for place in zip(_COLUMNS, sizes, strict=True)] for row in rows]
     )
     if values.max() <= 1:
-        raise FuselabError(f"{path}: no coordinate is over 1; give pixels, not fractions")
+        raise FuselabError(f"{path}: no coordinate is over 1", "give pixels, not fractions")
     return rows, values[:, :2], values[:, 2:]
 
 
@@ -92,8 +92,8 @@ def _coordinate(row: Row, column: str, size: Size) -> float:
     length = size[1] if column.endswith("x") else size[0]
     if re.fullmatch(r"[1-9]\d?[.,]\d{3}", text) and value * 1000 <= length:
         raise FuselabError(
-            f"{row.place}: {column} is {text!r}, which may mean {value:g} or {value * 1000:.0f}; "
-            "write it with no thousands separator and at most two decimals"
+            f"{row.place}: {column} is {text!r}, which may mean {value:g} or {value * 1000:.0f}",
+            "write it with no thousands separator and at most two decimals",
         )
     if not -0.5 <= value <= length:
         raise FuselabError(

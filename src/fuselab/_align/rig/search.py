@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from scipy import fft
 
-from ..._images.arrays import Array
-from ..._work import ordered_map
+from ..._core.arrays import Array
+from ..._core.work import ordered_map
 from .geometry import Size, centre, fitted, similarity
 from .views import Pair
 

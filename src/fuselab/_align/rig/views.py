@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..._errors import FuselabError
-from ..._images.arrays import Array, check_image, size_text, to_gray
+from ..._core.arrays import Array, check_image, size_text, to_gray
+from ..._core.errors import FuselabError
 from .geometry import Size, magnification
 
 MOST_PAIRS = 32
@@ -70,15 +70,15 @@ def sample_pairs(pairs: Iterable[tuple[Array, Array]]) -> list[Pair]:
         if kept and (ir.shape[:2], visible.shape[:2]) != (kept[0][0].size, kept[0][1].size):
             raise FuselabError(
                 f"pair {index + 1} is {size_text(ir.shape)} and {size_text(visible.shape)}, but "
-                f"the first is {size_text(kept[0][0].size)} and {size_text(kept[0][1].size)}; "
-                "give the pairs of one rig"
+                f"the first is {size_text(kept[0][0].size)} and {size_text(kept[0][1].size)}",
+                "give the pairs of one rig",
             )
         if index == stride * MOST_PAIRS:
             kept, stride = kept[::2], stride * 2
         if index % stride == 0:
             kept.append((_view(ir, infrared=True), _view(visible, infrared=False)))
     if not kept:
-        raise FuselabError("there are no pairs to align; give at least one")
+        raise FuselabError("there are no pairs to align", "give at least one")
     return kept
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..._images.output import creating, together
+from ..._io.output import Drafts
 from ..results import Results
 from ..statistics import Column
 from .page import as_html
@@ -19,9 +19,7 @@ FILES = {
 }
 
 
-@together()
-def write_reports(results: Results, columns: list[Column], folder: Path) -> None:
+def write_reports(results: Results, columns: list[Column], folder: Path, drafts: Drafts) -> None:
     for name, render in FILES.items():
         text = render(results, columns)
-        with creating(folder / name, overwrite=True) as temporary:
-            temporary.write_bytes(text.encode(errors="backslashreplace"))
+        drafts.write_bytes(folder / name, text.encode(errors="backslashreplace"))

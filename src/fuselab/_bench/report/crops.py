@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..._images.arrays import Array, cast, convert_depth, to_gray
-from ..._images.ranges import with_white
-from ..._images.read import read
+from ..._core.arrays import Array, cast, convert_depth, to_gray
+from ..._core.ranges import with_white
+from ..._io.read import read
 from ..results import Results, Row
 from ..scenes import Scene
 from ..statistics import Column

@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 
-from ..._text import one_line
+from ..._core.text import one_line
 from ..statistics import Column
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.

@@ -5,7 +5,7 @@ import io
 import json
 import math
 
-from ..._text import for_json, for_spreadsheet
+from ..._core.text import for_json, for_spreadsheet
 from ..._version import __version__
 from ..results import Results
 from ..statistics import Column, median_seconds

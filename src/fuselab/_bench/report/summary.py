@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ..._text import for_latex, for_markdown, one_line
-from ..._work import spans
+from ..._core.text import for_latex, for_markdown, one_line
+from ..._core.work import spans
 from ..results import Results
 from ..statistics import Column
 
@@ -23,7 +23,7 @@ def caption(results: Results, columns: list[Column]) -> str:
     if scoring.margin:
         parts.append(f"Without {scoring.margin} pixels at each edge.")
     if scoring.crop_border:
-        parts.append("Without any uniform frame around the sources.")
+        parts.append("Without any uniform border around the sources.")
     return " ".join(parts)
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from ..._images.output import creating, together
-from ..._images.sheet import contact_sheet
-from ..._images.write import write
-from ..._text import for_json
+from ..._core.text import for_json
+from ..._io.output import Drafts
+from ..._io.sheet import contact_sheet
+from ..._io.write import write_image
 from ..._version import __version__
 from ..cases import TITLES
 from ..scenes import Scene
@@ -24,26 +24,24 @@ def file_names(trial: Trial) -> list[str]:
     return [_SCORES, _CASES, _TRENDS, *([_SWEEPS] if trial.sweep else [])]
 
 
-@together()
 def write_report(
+    drafts: Drafts,
     folder: Path,
     result: ValidationResult,
     trial: Trial,
     scenes: list[Scene],
     sample: Scene,
     lower_is_better: set[str],
-    overwrite: bool,
 ) -> None:
     contents = {_SCORES: _as_json(result, trial, scenes).encode(), _TRENDS: draw_trends(result)}
     if trial.sweep:
         contents[_SWEEPS] = draw_sweeps(result, lower_is_better)
     for name, content in contents.items():
-        with creating(folder / name, overwrite=overwrite) as temporary:
-            temporary.write_bytes(content)
+        drafts.write_bytes(folder / name, content)
     ir, visible = pair = trial.pair(sample)
     cases = {TITLES[case]: image for case, image in trial.cases(sample, pair).items()}
     sheet = contact_sheet({"Infrared": ir, "Visible": visible, **cases}, columns=3)
-    write(folder / _CASES, sheet, overwrite=overwrite)
+    write_image(drafts, folder / _CASES, sheet)
 
 
 def _as_json(result: ValidationResult, trial: Trial, scenes: list[Scene]) -> str:

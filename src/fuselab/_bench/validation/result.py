@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..._images.arrays import Array
+from ..._core.arrays import Array
 
 Scores = dict[str, Array]
 """Each metric's score on every scene."""

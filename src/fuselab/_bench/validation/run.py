@@ -1,18 +1,17 @@
 """The TBC paper's validation, over a dataset."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 
-from ..._api.score import choose_metrics
-from ..._errors import FuselabError, FuselabWarning, warn
-from ..._images.arrays import FilePath
-from ..._images.output import check_output
-from ..._images.pairs import name_key
-from ..._options import parse_options
-from ..._work import Progress, no_progress, reporting
+from ..._core.arrays import FilePath
+from ..._core.errors import FuselabError, FuselabWarning, warn, warnings_to
+from ..._core.options import parse_options
+from ..._core.work import Progress, no_progress, reporting
+from ..._io.output import Drafts, check_output
+from ..._io.pairs import name_key
+from ..._score.score import choose_metrics
 from ...metrics._table import ALIASES, METRICS
 from ..cases import PARAMETERS, TITLES, CaseOptions
 from ..dataset import open_dataset
@@ -63,9 +62,24 @@ def validate(
         sweep: Also score each degradation at several strengths.
         sample: The pair whose cases are drawn in ``output``; by default, the first.
         data_range: The visible images' white, for 12-bit data or floats outside 0..1.
-        crop_border: Cut away a uniform frame, such as DroneVehicle's.
+        crop_border: Cut away a uniform border, such as DroneVehicle's.
         overwrite: Replace files in ``output``.
         progress: Called as ``progress(stage, done, total)``.
+
+    Returns:
+        Every score, and how often each metric put the ideal fusion first.
+
+    Examples:
+        TBC prefers the ideal fusion of this pair to one that has lost its warm target.
+
+        >>> import numpy as np, fuselab
+        >>> visible = np.random.default_rng(0).integers(40, 80, (64, 64), np.uint8)
+        >>> ir = np.full((64, 64), 30, np.uint8)
+        >>> ir[20:30, 20:30] = 220
+        >>> fuselab.write("pairs/ir/1.png", ir)
+        >>> fuselab.write("pairs/vi/1.png", visible)
+        >>> fuselab.validate("pairs", metrics="tbc", sweep=False).rates["lost"]
+        {'tbc': 1.0}
     """
     if metrics is None and convention == "paper":
         metrics = DEFAULT_METRICS
@@ -83,10 +97,10 @@ def validate(
     if seed < 0:
         raise FuselabError(f"the seed must not be negative, as {seed} is")
     if twice := set(trial.metrics) & set(trial.own_metrics):
-        raise FuselabError(f"your metric {twice.pop()!r} has a built-in one's name; rename it")
+        raise FuselabError(f"your metric {twice.pop()!r} has a built-in one's name", "rename it")
     found = open_dataset(Path(dataset), skip=[Path(output)] if output else (), use_truth=False)
     if not found.scenes[0].thermal:
-        raise FuselabError(f"{dataset}: holds no infrared and visible pairs; give ir/ and vi/")
+        raise FuselabError(f"{dataset}: holds no infrared and visible pairs", "give ir/ and vi/")
     if sample is not None:
         trial.pair(found.scenes[sample_index([scene.name for scene in found.scenes], sample)])
     for name in file_names(trial) if output else ():
@@ -101,7 +115,8 @@ def validate(
     if output:
         scenes = list(rows)
         shown = scenes[sample_index(result.scenes, sample)]
-        write_report(Path(output), result, trial, scenes, shown, lower, overwrite)
+        with Drafts(overwrite=overwrite) as drafts:
+            write_report(drafts, Path(output), result, trial, scenes, shown, lower)
     return result
 
 
@@ -121,14 +136,14 @@ def _score_all(
     """One after another, so a user's metric need not be safe in threads."""
     rows = {}
     for scene in reporting(scenes, "Scoring", len(scenes), progress):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", FuselabWarning)
+        caught: list[FuselabWarning] = []
+        with warnings_to(caught.append):
             try:
                 rows[scene] = trial.run(scene)
             except FuselabError as error:
                 problems.append(str(error))
-        for message in dict.fromkeys(str(warning.message) for warning in caught):
-            warn(f"{scene.name}: {message}")
+        for cause, remedies in {note.cause: note.remedies for note in caught}.items():
+            warn(f"{scene.name}: {cause}", *remedies)
     return rows
 
 

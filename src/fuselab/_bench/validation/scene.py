@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from ..._api.score import score
-from ..._errors import FuselabError, warn
-from ..._images.arrays import Array, cast, size_text
-from ..._images.border import inside_border
-from ..._images.false_colour import is_false_colour
-from ..._images.read import read
+from ..._core.arrays import Array, cast, size_text
+from ..._core.errors import FuselabError, warn
+from ..._core.false_colour import is_false_colour
+from ..._filters.border import inside_border
+from ..._io.read import read
+from ..._score.score import score
 from ..._thermal.heat import heat_levels
-from ..._thermal.steady import Steady
-from ...metrics._plane import Plane
+from ..._thermal.smoothing import TemporalSmoother
+from ...metrics._gray import GrayImage
 from ..cases import PARAMETERS, CaseOptions, make_cases
 from ..scenes import Scene
 
@@ -49,14 +49,15 @@ class Trial:
         if ir.shape[:2] != visible.shape[:2]:
             raise FuselabError(
                 f"{scene.sources[0]}: is {size_text(ir.shape)}, but {scene.sources[1]} is "
-                f"{size_text(visible.shape)}; give aligned pairs"
+                f"{size_text(visible.shape)}",
+                "give aligned pairs",
             )
         if is_false_colour(ir) and not scene.ir_colours:
             warn("the infrared image is in false colour, where brightness is not temperature")
         if self.crop_border and (inside := inside_border(ir)):
             ir, visible = ir[inside], visible[inside]
-        heat = cast(heat_levels(ir, False, Steady()), np.uint8)
-        luma = Plane(visible, str(scene.sources[1]), self.data_range).levels.copy()
+        heat = cast(heat_levels(ir, False, TemporalSmoother()), np.uint8)
+        luma = GrayImage(visible, str(scene.sources[1]), self.data_range).levels.copy()
         heat.flags.writeable = luma.flags.writeable = False
         return heat, luma
 

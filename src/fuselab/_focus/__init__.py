@@ -1,1 +1,0 @@
-"""Multi-focus fusion methods."""

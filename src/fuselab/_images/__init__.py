@@ -1,1 +1,0 @@
-"""Image types, and reading, writing and finding files."""

@@ -1,0 +1,1 @@
+"""Reading, writing and finding files: codecs, metadata, tables and atomic output."""

@@ -1,0 +1,17 @@
+"""What a microscope says of its axes."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Each part is ``None`` or empty where the file does not state it.
+
+    Attributes:
+        pixel_size: A pixel's width and height in micrometres.
+        interval: Seconds between time points.
+    """
+
+    pixel_size: tuple[float, float] | None = None
+    interval: float | None = None
+    channel_names: tuple[str, ...] = ()

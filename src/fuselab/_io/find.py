@@ -1,0 +1,160 @@
+"""Finding the image files that a user means."""
+
+import glob
+import re
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from natsort import natsorted, ns
+
+from .._core.errors import Advice, FuselabError, warn
+from .formats import heif, raw, video
+from .origin import Origin, origin_of
+from .read import read_tags
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
+FRAME_SUFFIXES = (*IMAGE_SUFFIXES, *heif.SUFFIXES, *raw.SUFFIXES)
+
+
+def images_in(folder: Path) -> list[Path]:
+    """A folder's images in natural order (2 before 10), without hidden files or sidecars."""
+    if found := visible_files(folder.iterdir(), IMAGE_SUFFIXES):
+        return found
+    raise FuselabError(f"{folder}: holds no images ({', '.join(IMAGE_SUFFIXES)})")
+
+
+def visible_files(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
+    return in_natural_order(
+        path
+        for path in paths
+        if path.suffix.lower() in suffixes and not path.name.startswith(".") and not path.is_dir()
+    )
+
+
+def in_natural_order(paths: Iterable[Path]) -> list[Path]:
+    def key(path: Path) -> tuple[str, ...]:
+        return (*path.parent.parts, path.stem, path.suffix)
+
+    return natsorted(sorted(paths), key=key, alg=ns.IGNORECASE)
+
+
+def frame_files(path: Path, outputs: Collection[Path] = ()) -> list[Path]:
+    """The files that a file name, a folder or a wildcard pattern stands for."""
+    if path.is_dir():
+        candidates = list(path.iterdir())
+    elif re.search(r"[*?[]", str(path)) and not path.exists():
+        candidates = _matches(path)
+    else:
+        return [path]
+    if found := visible_files(candidates, FRAME_SUFFIXES):
+        return tidy(found, outputs)
+    if len(videos := visible_files(candidates, video.SUFFIXES)) == 1:
+        return videos
+    if videos:
+        raise FuselabError(f"{path}: holds {len(videos)} videos", "name one", Advice("use {batch}"))
+    if any(entry.is_dir() and not entry.name.startswith(".") for entry in candidates):
+        raise FuselabError(
+            f"{path}: holds no images, only folders", "name one", Advice("use {batch}")
+        )
+    raise FuselabError(f"{path}: holds no images", "give JPEG, PNG, BMP, TIFF, RAW or HEIF files")
+
+
+def argument_files(paths: Sequence[Path], outputs: Collection[Path] = ()) -> list[Path]:
+    """The same for a command line, where a shell may have expanded the wildcard already."""
+    if _looks_expanded(paths):  # they may have been typed, so being the output excuses none
+        return tidy(visible_files(paths, FRAME_SUFFIXES))
+    return [file for path in paths for file in frame_files(path, outputs)]
+
+
+def tidy(files: list[Path], outputs: Collection[Path] = ()) -> list[Path]:
+    """One file for each shot, and none that an earlier run made."""
+    return without_twins(_without_earlier_results(files, outputs))
+
+
+def without_twins(files: list[Path]) -> list[Path]:
+    return _without_twins(_without_twins(files, raw.SUFFIXES), heif.SUFFIXES)
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """Windows shells leave wildcards to the program, and their users expect no case."""
+    name = re.sub(
+        r"\[[^]]*]|([A-Za-z])",
+        lambda found: f"[{found[1].lower()}{found[1].upper()}]" if found[1] else found[0],
+        pattern.name,
+    )
+    folder = glob.escape(str(pattern.parent)) if pattern.parent.is_dir() else str(pattern.parent)
+    if matches := glob.glob(f"{folder}/{name}"):  # noqa: PTH207 (it takes absolute patterns)
+        return [Path(match) for match in matches]
+    raise FuselabError(f"{pattern}: matches no file", "check the path")
+
+
+def _looks_expanded(paths: Sequence[Path]) -> bool:
+    """Three or more files of one folder in a shell's order, in which 10 comes before 2."""
+    names = [path.name for path in paths]
+    if len(set(names)) < max(3, len(names)) or len({path.parent for path in paths}) > 1:
+        return False
+    by_locale = sorted(names, key=lambda name: re.sub(r"[\W_]", "", name).casefold())
+    return (
+        names in (sorted(names), sorted(names, key=str.casefold), by_locale)
+        and all(path.is_file() for path in paths)
+        and all(_is_frame_or_sidecar(path) for path in paths)
+    )
+
+
+def _is_frame_or_sidecar(path: Path) -> bool:
+    return path.suffix.lower() in (*FRAME_SUFFIXES, ".xmp", ".db", ".ini", ".aae", ".pp3")
+
+
+def _without_earlier_results(files: list[Path], outputs: Collection[Path]) -> list[Path]:
+    origins = {file: file_origin(file) for file in files}
+    targets = {path.resolve() for path in outputs}
+    replaced = {file for file in files if file.resolve() in targets}
+    for file in replaced:
+        # A file numbered like the frames is one of them, and must not be written over.
+        numbered_alike = any(_unnumbered(other) == _unnumbered(file) for other in {*files} - {file})
+        if origins[file] is Origin.SOURCE and not numbered_alike:
+            origins[file] = Origin.RESULT
+    present = {origins[file] for file in files}
+    wanted = next((kind for kind in (Origin.SOURCE, Origin.ALIGNED) if kind in present), None)
+    kept = []
+    for file, origin in origins.items():
+        # Results with no frames beside them are parts of a stack that was fused in slabs.
+        if origin is wanted or (not wanted and origin is Origin.RESULT and file not in replaced):
+            kept.append(file)
+        else:
+            warn(f"{file}: is an earlier {origin.value}, so it is not used as a frame")
+    return kept
+
+
+def file_origin(file: Path) -> Origin:
+    if file.suffix.lower() not in IMAGE_SUFFIXES:
+        return Origin.SOURCE
+    try:
+        return origin_of(read_tags(file))
+    except FuselabError:  # opening it as a frame reports the fault, for its own stack
+        return Origin.SOURCE
+
+
+def _unnumbered(file: Path) -> str:
+    return re.sub(r"\d+", "0", file.name.casefold())
+
+
+def _without_twins(files: list[Path], suffixes: Collection[str]) -> list[Path]:
+    """Keep the camera's own rendering of each shot, unless some shots have none."""
+
+    def shot(file: Path) -> tuple[Path, str]:
+        return file.parent, file.stem.casefold()
+
+    special = {shot(file) for file in files if file.suffix.lower() in suffixes}
+    ordinary = {shot(file) for file in files if file.suffix.lower() not in suffixes}
+    if not (twins := special & ordinary):
+        return files
+    drop_special = special <= ordinary
+    dropped = [
+        file
+        for file in files
+        if shot(file) in twins and (file.suffix.lower() in suffixes) == drop_special
+    ]
+    pattern = dropped[0].with_name(f"*{dropped[0].suffix}")
+    warn(f"{pattern}: these are twins of other frames and are not used", "name them to use them")
+    return [file for file in files if file not in dropped]

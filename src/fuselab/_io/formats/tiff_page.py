@@ -1,0 +1,79 @@
+"""What the samples of a TIFF page mean."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..._core.arrays import Array
+from ..._core.errors import FuselabError, warn
+from ..frame import displayed, displayed_shape
+
+_MIN_IS_WHITE, _MIN_IS_BLACK, _RGB, _PALETTE, _YCBCR = 0, 1, 2, 3, 6
+_JPEG_COMPRESSIONS = (6, 7)
+_ORIENTATION = 274
+_MOST_SAMPLES = 64  # Photoshop allows 56 channels
+
+
+@dataclass(frozen=True)
+class PageLayout:
+    """Turns the samples of a page, and of all pages like it, into gray or RGB."""
+
+    page: Any
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    orientation: int
+    palette: Array | None
+
+    @classmethod
+    def of(cls, page: Any, path: Path, *, measured: bool) -> "PageLayout":
+        """``measured``: the values are intensities, and a palette only tints them on screen."""
+        kind = page.photometric
+        if kind == _YCBCR and page.compression in _JPEG_COMPRESSIONS and page.planarconfig == 1:
+            kind = _RGB  # the JPEG decoder converts it
+        known = kind in (_MIN_IS_WHITE, _MIN_IS_BLACK, _RGB, _PALETTE)
+        if not known or page.dtype is None or page.dtype.kind == "c":
+            name = getattr(kind, "name", str(kind)).replace("SEPARATED", "CMYK")
+            raise FuselabError(f"{path}: holds {name} pixels", "save it as gray or RGB")
+        if kind == _MIN_IS_WHITE and page.dtype.kind not in "bu":
+            raise FuselabError(f"{path}: zero is white but black is undefined", "save it as gray")
+        if page.imagedepth > 1 or (kind != _RGB and page.samplesperpixel > 2):
+            raise FuselabError(
+                f"{path}: packs several planes into one page", "save it as ImageJ or OME-TIFF"
+            )
+        if kind == _RGB and not 3 <= page.samplesperpixel <= _MOST_SAMPLES:
+            raise ValueError(f"RGB with {page.samplesperpixel} samples a pixel")
+        palette = None
+        if kind == _PALETTE and not measured:
+            colours = page.colormap.T
+            palette = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
+        stated = page.tags.valueof(_ORIENTATION, 1)
+        orientation = int(stated) if stated in range(1, 9) else 1
+        colour = kind == _RGB or palette is not None
+        shape = displayed_shape(
+            path, page.imagelength, page.imagewidth, colour=colour, orientation=orientation
+        )
+        dtype = np.dtype(np.uint8 if palette is not None or page.dtype == bool else page.dtype)
+        if dtype == np.float16:
+            dtype = np.dtype(np.float32)
+        return cls(page, shape, dtype, orientation, palette)
+
+    def pixels(self, samples: Array, name: str) -> Array:
+        page = self.page
+        samples = samples.reshape(page.shape)
+        if page.axes.startswith("S"):
+            samples = np.moveaxis(samples, 0, -1)
+        count = 3 if len(self.shape) == 3 and self.palette is None else 1
+        if samples.ndim == 3 and samples.shape[2] > count:
+            if (samples[..., count:] != samples[0, 0, count:]).any():
+                warn(f"{name}: has transparent areas or extra samples, which are ignored")
+            samples = samples[..., :3] if count == 3 else samples[..., 0]
+        if self.palette is not None:
+            return displayed(self.palette.take(samples, axis=0), name, self.orientation)
+        samples = samples.astype(self.dtype, copy=False)
+        if page.photometric == _MIN_IS_WHITE:
+            samples = (2**page.bitspersample - 1) - samples
+        if self.dtype == np.uint8 and (bits := np.array(page.bitspersample)).max() < 8:
+            samples = np.rint(samples * (255 / (2**bits - 1))).astype(np.uint8)
+        return displayed(samples, name, self.orientation)

@@ -1,0 +1,125 @@
+"""One picture in a file, described before it is decoded."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from .._core.arrays import Array, check_image, size_text
+from .._core.errors import FuselabError, warn
+from .calibration import Calibration
+from .metadata import Metadata
+
+MAX_PIXELS = 500_000_000
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One frame: what is known of it without decoding, and how to get the rest.
+
+    Attributes:
+        shape: As displayed.
+        load: Gives the upright pixels, from any thread.
+        metadata: Read on demand, so that a long stack does not hold every frame's.
+        reduced: Gives the means of blocks of a given side, or ``None`` if it has no short cut.
+        full_range: The type's largest value is known to be white.
+    """
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    load: Callable[[], Array]
+    metadata: Callable[[], Metadata] = Metadata
+    reduced: Callable[[int], Array | None] = lambda factor: None
+    full_range: bool = False
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Frames as ``stacks[time point][channel][z]``; most files have one of the first two.
+
+    Attributes:
+        files: Every file that the frames come from.
+    """
+
+    stacks: list[list[list[Frame]]]
+    files: tuple[Path, ...] = ()
+    calibration: Calibration = field(default_factory=Calibration)
+
+    @property
+    def times(self) -> int:
+        return len(self.stacks)
+
+    @property
+    def channels(self) -> int:
+        return len(self.stacks[0])
+
+    @property
+    def first(self) -> Frame:
+        return self.stacks[0][0][0]
+
+    @property
+    def count(self) -> int:
+        return self.times * self.channels * len(self.stacks[0][0])
+
+
+def displayed_shape(
+    path: Path, height: int, width: int, *, colour: bool, orientation: int = 1
+) -> tuple[int, ...]:
+    """A frame's shape from its header. Every format passes here, so this enforces the limit."""
+    if min(height, width) < 1:
+        raise FuselabError(f"{path}: is damaged: it states no usable size", "copy it again")
+    if height * width > MAX_PIXELS:
+        raise FuselabError(
+            f"{path}: is {size_text((height, width))}, over the limit of "
+            f"{MAX_PIXELS // 10**6} megapixels a frame",
+            "crop it or scale it down",
+        )
+    size = (width, height) if orientation in (5, 6, 7, 8) else (height, width)
+    return (*size, 3) if colour else size
+
+
+def displayed(pixels: Array, name: str | Path, orientation: int = 1) -> Array:
+    """Decoded pixels without alpha, upright and contiguous."""
+    if pixels.ndim == 3 and pixels.shape[2] in (2, 4):
+        if pixels[..., -1].min() != pixels[..., -1].max():
+            warn(f"{name}: has transparent areas; the pixels under them are used as they are")
+        pixels = pixels[..., :-1]
+    pixels = np.ascontiguousarray(check_image(pixels, str(name)))
+    if orientation == 1:
+        return pixels
+    # OpenCV moves whole pixels, several times as fast as NumPy copies a turned view.
+    turned: Array = pixels.view(np.uint8).reshape(*pixels.shape[:2], -1)
+    if orientation in (5, 6, 7, 8):
+        turned = cv2.transpose(turned)
+    if orientation in _FLIPS:
+        turned = cv2.flip(turned, _FLIPS[orientation])
+    return turned.view(pixels.dtype).reshape(*turned.shape[:2], *pixels.shape[2:])
+
+
+@contextmanager
+def naming_failures(name: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except (FuselabError, Warning):
+        raise
+    except MemoryError as error:
+        raise FuselabError(
+            f"{name}: there is not enough memory to read it",
+            "close other programs, or if it is no large image, copy it again",
+        ) from error
+    except UnicodeEncodeError as error:  # rawpy's, on Linux
+        raise FuselabError(f"{name}: its path is not valid UTF-8", "rename it") from error
+    except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
+        raise FuselabError(f"{name}: {error.strerror}", "check the path") from error
+    except Exception as error:  # decoders raise nearly any type on damaged data
+        cause = " ".join(str(error).split())
+        # LibRaw's text comes as bytes, and FFmpeg's after a code.
+        cause = re.sub(r"^b'(.*)'$|^\[Errno -?\d+\] ", r"\1", cause)
+        raise FuselabError(f"{name}: damaged or cut short ({cause})", "copy it again") from error

@@ -1,0 +1,133 @@
+"""Creating output files so that a failure leaves nothing behind and loses nothing."""
+
+import errno
+import os
+import secrets
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+from .._core.errors import Advice, FuselabError
+
+_TEMPORARY = ".fuselab-*.tmp"
+_ABANDONED_SECONDS = 24 * 3600
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+OVERWRITE = Advice("use {overwrite}", overwrite=True)
+
+_unfinished: set[Path] = set()
+
+
+def check_output(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse an output that cannot or must not be written. Call it before the slow work."""
+    if path.is_dir():
+        raise FuselabError(f"{path}: is a folder", "give a file name")
+    if path.exists() and not path.is_file():  # renaming would replace the device itself
+        raise FuselabError(f"{path}: is a device or a pipe", "give the name of an ordinary file")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise FuselabError(f"{path}: is also an input", "choose another output name")
+    if path.exists() and not overwrite:
+        raise FuselabError(f"{path}: already exists", "choose another name", OVERWRITE)
+    _check_writable(path, path.absolute().parent)
+
+
+def check_folder(path: Path) -> None:
+    """The same for a folder to write into, which need not exist yet."""
+    _check_writable(path, path.absolute())
+
+
+def _check_writable(path: Path, wanted: Path) -> None:
+    folder = next(place for place in (wanted, *wanted.parents) if place.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise FuselabError(f"{path}: {folder} is not a writable folder", "choose another")
+
+
+class Drafts:
+    """The outputs of one job. They get their names together, and only if the block succeeds.
+
+    ``inputs`` are never replaced, and other existing files only with ``overwrite``.
+    """
+
+    def __init__(self, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+        self._overwrite, self._inputs = overwrite, list(inputs)
+        self._written: dict[Path, Path] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            if failure is None:
+                self._publish()
+        finally:
+            _discard(self._written)
+
+    def protect(self, inputs: Iterable[Path]) -> None:
+        self._inputs += inputs
+
+    def check(self, path: Path) -> None:
+        """Refuse now, before the slow work, what ``create`` would refuse."""
+        check_output(path, overwrite=self._overwrite, inputs=self._inputs)
+
+    @contextmanager
+    def create(self, path: Path) -> Iterator[Path]:
+        """Give a temporary name to write ``path``'s contents to."""
+        self.check(path)
+        with _naming_write_failures(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _sweep(path.parent.absolute())
+            temporary = path.with_name(_TEMPORARY.replace("*", secrets.token_hex(6)))
+            _unfinished.add(temporary)
+            try:
+                yield temporary
+                self._written[temporary] = path
+            except BaseException:
+                _discard([temporary])
+                raise
+
+    def write_bytes(self, path: Path, content: bytes | memoryview) -> None:
+        with self.create(path) as temporary:
+            temporary.write_bytes(content)
+
+    def _publish(self) -> None:
+        for path in self._written.values():
+            self.check(path)
+        for temporary, path in self._written.items():
+            with _naming_write_failures(path):
+                temporary.replace(path)
+
+
+def discard_unfinished() -> None:
+    """For a process that is about to end without unwinding."""
+    _discard(_unfinished.copy())
+
+
+def _discard(temporaries: Iterable[Path]) -> None:
+    for temporary in temporaries:
+        with suppress(OSError):  # renamed, never made, or on Windows still open
+            temporary.unlink()
+        _unfinished.discard(temporary)
+
+
+@lru_cache(maxsize=256)
+def _sweep(folder: Path) -> None:
+    """Remove what killed runs left behind. A recent file may be another run's, under way."""
+    for temporary in folder.glob(_TEMPORARY):
+        with suppress(OSError):
+            if time.time() - temporary.stat().st_mtime > _ABANDONED_SECONDS:
+                temporary.unlink()
+
+
+@contextmanager
+def _naming_write_failures(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = "free some space, or write" if error.errno in _NO_ROOM else "write"
+        raise FuselabError(
+            f"{path}: cannot be written ({error.strerror or error})", f"{remedy} elsewhere"
+        ) from error

@@ -1,0 +1,145 @@
+"""Writing TIFF files, with EXIF, pixel size, channels and time points."""
+
+import math
+import os
+import struct
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._core.arrays import Array
+from .calibration import Calibration
+from .exif import ASCII, DESCRIPTION, GPS, LONG, PHOTO, RATIONAL, SOFTWARE, Exif
+from .metadata import Metadata, metadata_for
+from .output import Drafts
+
+_X_RESOLUTION, _Y_RESOLUTION, _RESOLUTION_UNIT = 282, 283, 296
+_LONG8, _SIGNED_RATIONAL = 16, 10
+_CLASSIC_BYTES = 2**32 - 2**25
+# tifffile writes these links only if they are given by name.
+_LINKS = {PHOTO: "ExifTag", GPS: "GPSTag"}
+
+
+def write_tiff(
+    drafts: Drafts,
+    path: Path,
+    planes: Array | Iterator[Array],
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    metadata: Metadata,
+    *,
+    counts: Mapping[str, int] | None = None,
+    calibration: Calibration | None = None,
+) -> None:
+    """Write an image, or one of ``shape`` for each step of the named axes in ``counts``."""
+    import tifffile
+
+    leading = {axis: count for axis, count in (counts or {}).items() if count > 1}
+    calibration = replace(calibration or Calibration(), pixel_size=metadata.pixel_size)
+    big = math.prod((*leading.values(), *shape)) * dtype.itemsize > _CLASSIC_BYTES
+    exif, icc = metadata_for(metadata, shape)
+    options: dict[str, Any] = {"metadata": None} | _exif_options(exif or Exif(), big)
+    named_ome = path.stem.lower().endswith(".ome")
+    if leading or metadata.pixel_size or named_ome:
+        axes = "".join(leading) + "YXS"[: len(shape)]
+        imagej = not (big or named_ome) and dtype.char in ("B" if len(shape) == 3 else "BHf")
+        options.pop("description", None)
+        options |= (_imagej_options if imagej else _ome_options)(axes, leading, calibration)
+    with drafts.create(path) as temporary:
+        # tifffile would write the samples with NumPy's tofile, which can overlook a full disk.
+        place = tifffile.imwrite(
+            temporary,
+            shape=(*leading.values(), *shape),
+            dtype=dtype,
+            photometric="rgb" if len(shape) == 3 else "minisblack",
+            iccprofile=icc,
+            bigtiff=big,
+            byteorder="<",
+            returnoffset=True,
+            **options,
+        )
+        assert place
+        with temporary.open("r+b") as file:
+            file.seek(place[0])
+            for plane in [planes] if isinstance(planes, np.ndarray) else planes:
+                file.write(np.ascontiguousarray(plane, dtype.newbyteorder("<")).data)
+        if exif:
+            _append_directories(temporary, exif)
+
+
+def _exif_options(exif: Exif, big: bool) -> dict[str, Any]:
+    """The first directory's tags. tifffile has arguments of its own for some."""
+    tags = dict(exif.main)
+    options: dict[str, Any] = {}
+    for name, tag in (("software", SOFTWARE), ("description", DESCRIPTION)):
+        kind, text = tags.pop(tag, (None, None))
+        if kind == ASCII:
+            options[name] = text
+    across, down, unit = (
+        tags.pop(tag, (RATIONAL, 0))[1] for tag in (_X_RESOLUTION, _Y_RESOLUTION, _RESOLUTION_UNIT)
+    )
+    if all(getattr(value, "denominator", 0) and 1e-6 < value < 1e9 for value in (across, down)):
+        options["resolution"] = (float(across), float(down))
+        options["resolutionunit"] = unit if unit in (1, 2, 3) else 2
+    extra: list[tuple[Any, ...]] = []
+    for tag, (kind, value) in tags.items():
+        values = value if isinstance(value, tuple | bytes) else (value,)
+        count = len(values)
+        if kind in (RATIONAL, _SIGNED_RATIONAL):
+            values = tuple(part for v in values for part in (v.numerator, v.denominator))
+        extra.append((tag, kind, count, values, True))
+    links = exif.linked(exif.head, 0)[1]
+    extra += [(_LINKS[tag], _LONG8 if big else LONG, 1, 0, True) for tag in links]
+    return options | {"extratags": extra}
+
+
+def _append_directories(path: Path, exif: Exif) -> None:
+    """tifffile cannot write EXIF's directories, so they go at the end, and the links are set."""
+    with path.open("r+b") as file:
+        head = file.read(16)
+        big = head[2:3] == b"+"
+        count, entry = ("<Q", "<HHQQ") if big else ("<H", "<HHII")
+        end = file.seek(0, os.SEEK_END)
+        data, places = exif.linked(head if big else head[:8], end + end % 2)
+        file.write(bytes(end % 2) + data)
+        file.seek(int.from_bytes(head[8:] if big else head[4:8], "little"))
+        (entries,) = struct.unpack(count, file.read(struct.calcsize(count)))
+        table = file.read(entries * struct.calcsize(entry))
+        file.seek(-len(table), os.SEEK_CUR)
+        for tag, kind, length, value in struct.iter_unpack(entry, table):
+            file.write(struct.pack(entry, tag, kind, length, places.get(tag, value)))
+
+
+def _imagej_options(
+    axes: str, counts: Mapping[str, int], calibration: Calibration
+) -> dict[str, Any]:
+    notes: dict[str, Any] = {"axes": axes}
+    options: dict[str, Any] = {"imagej": True, "metadata": notes}
+    if pixel_size := calibration.pixel_size:
+        notes["unit"] = "um"
+        options |= {"resolution": (1 / pixel_size[0], 1 / pixel_size[1]), "resolutionunit": "NONE"}
+    if calibration.interval:
+        notes["finterval"] = calibration.interval
+    if len(calibration.channel_names) == counts.get("C", 1):
+        notes["Labels"] = list(calibration.channel_names) * counts.get("T", 1)
+    if axes.endswith("CYX"):
+        notes["mode"] = "composite"
+    return options
+
+
+def _ome_options(axes: str, counts: Mapping[str, int], calibration: Calibration) -> dict[str, Any]:
+    # tifffile's own UUID is random, and the same input must give the same bytes.
+    notes: dict[str, Any] = {"axes": axes, "UUID": "urn:uuid:00000000-0000-0000-0000-000000000000"}
+    options: dict[str, Any] = {"ome": True, "metadata": notes}
+    if pixel_size := calibration.pixel_size:
+        notes |= {"PhysicalSizeX": pixel_size[0], "PhysicalSizeY": pixel_size[1]}
+        per_centimetre = (1e4 / pixel_size[0], 1e4 / pixel_size[1])
+        options |= {"resolution": per_centimetre, "resolutionunit": "CENTIMETER"}
+    if calibration.interval:
+        notes["TimeIncrement"] = calibration.interval
+    if len(calibration.channel_names) == counts.get("C", 1):
+        notes["Channel"] = {"Name": list(calibration.channel_names)}
+    return options

@@ -1,0 +1,179 @@
+"""From frame files to output files: the work of ``fuselab stack``, for one stack."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from .._core.arrays import Array, convert_depth
+from .._core.errors import Advice, FuselabError
+from .._core.work import Progress, no_progress, reporting
+from .._io.metadata import Metadata
+from .._io.origin import Origin, marked
+from .._io.output import Drafts, check_folder
+from .._io.write import QUALITY, output_format, write_image
+from .._io.write_tiff import write_tiff
+from .._stack.aligned import align
+from .._stack.fusion import Observer
+from .._stack.opening import Hyperstack, open_hyperstack
+from .._stack.pipeline import fuse
+from .._stack.registration import Registration, register
+from .._stack.result import StackResult
+from .._stack.settings import StackSettings
+from .._stack.source import FrameSource
+from .stack_outputs import StackOutputs
+
+_STEP_PICTURE = re.compile(r"(t\d+-)?(c\d+-)?\d-")
+
+
+def stack_files(
+    files: Sequence[Path],
+    settings: StackSettings,
+    outputs: StackOutputs,
+    drafts: Drafts,
+    progress: Progress = no_progress,
+) -> None:
+    """Check every output, then fuse and write. Channels and time points make a TIFF's pages."""
+    settings.check()
+    outputs.check_formats(settings)
+    drafts.protect([*files, *settings.files.values()])
+    for path in outputs.files:
+        drafts.check(path)
+    hyperstack = open_hyperstack(files, settings)
+    drafts.protect(hyperstack.first.files)
+    writer = _Writer(hyperstack, outputs, drafts, progress)
+    writer.check()
+
+    registrations = [register(first, settings, progress) for first, *_ in hyperstack.time_points]
+    if outputs.aligned:
+        writer.write_aligned(outputs.aligned, registrations)
+    writer.write_results(settings, registrations)
+
+
+@dataclass(frozen=True)
+class _Writer:
+    """Its methods take a registration for each time point."""
+
+    hyperstack: Hyperstack
+    outputs: StackOutputs
+    drafts: Drafts
+    progress: Progress
+
+    def check(self) -> None:
+        """The checks that need to know what the files hold."""
+        outputs, stacks = self.outputs, list(self._stacks())
+        for path in outputs.files:
+            self.drafts.check(path)
+            if len(stacks) > 1 and output_format(path) != "TIFF":
+                raise FuselabError(
+                    f"{path}: only TIFF holds channels and time points",
+                    "use .tif",
+                    Advice("choose one with {channel} and {time}"),
+                )
+        for folder in outputs.folders:
+            check_folder(folder)
+        for picture in outputs.steps.glob("*.png") if outputs.steps else ():
+            if _STEP_PICTURE.match(picture.name):
+                self.drafts.check(picture)
+        if outputs.aligned:
+            for _, prefix, source in stacks:
+                for index in range(len(source)):
+                    self.drafts.check(_aligned_path(outputs.aligned, prefix, index))
+
+    def write_aligned(self, folder: Path, registrations: list[Registration]) -> None:
+        for time, prefix, source in self._stacks():
+            frames = align(source, registrations[time])
+            counted = reporting(frames, "Saving aligned frames", len(frames), self.progress)
+            for index, pixels in zip(frames.indices, counted, strict=True):
+                metadata = marked(source.frames[index].metadata(), Origin.ALIGNED)
+                write_image(self.drafts, _aligned_path(folder, prefix, index), pixels, metadata)
+
+    def write_results(self, settings: StackSettings, registrations: list[Registration]) -> None:
+        """Each image is written as soon as it is fused; only the maps wait in memory."""
+        outputs, first = self.outputs, self.hyperstack.first
+        areas = _shared_areas(registrations, first.name)
+        maps: dict[Origin, list[Array]] = {origin: [] for origin in outputs.maps}
+        metadata: list[Metadata] = []
+
+        def fused(time: int, prefix: str, source: FrameSource) -> Array:
+            show = partial(self._write_step, outputs.steps, prefix) if outputs.steps else None
+            observer, dtype = Observer(self.progress, show), outputs.image_type(source)
+            result = fuse(source, registrations[time], settings, observer, dtype)
+            for origin, path in outputs.maps.items():
+                maps[origin].append(_map(result, origin, path)[areas[time]])
+            metadata.append(result.metadata)
+            return result.image[areas[time]]
+
+        images = (fused(*stack) for stack in self._stacks())
+        self._write(outputs.image, next(images), images, metadata[0], outputs.quality)
+        outputs.warn_if_narrowed(first)
+        for origin, (one, *rest) in maps.items():
+            scale_only = marked(Metadata(pixel_size=metadata[0].pixel_size), origin)
+            self._write(outputs.maps[origin], one, iter(rest), scale_only)
+
+    def _stacks(self) -> Iterator[tuple[int, str, FrameSource]]:
+        """Each stack, with its time point and the start of its frames' file names."""
+        counts = self.hyperstack.counts
+        for time, channels in enumerate(self.hyperstack.time_points):
+            for channel, source in enumerate(channels):
+                places = {"T": time, "C": channel}
+                prefix = "".join(f"{a.lower()}{places[a]}-" for a in counts if counts[a] > 1)
+                yield time, prefix, source
+
+    def _write(
+        self,
+        path: Path,
+        first: Array,
+        rest: Iterator[Array],
+        metadata: Metadata,
+        quality: int = QUALITY,
+    ) -> None:
+        counts, calibration = self.hyperstack.counts, self.hyperstack.calibration
+        if max(counts.values()) == 1:
+            write_image(self.drafts, path, first, metadata, quality)
+            return
+        pages = chain([first], rest)
+        form = first.shape, first.dtype, metadata
+        write_tiff(self.drafts, path, pages, *form, counts=counts, calibration=calibration)
+
+    def _write_step(self, folder: Path, prefix: str, name: str, picture: Array) -> None:
+        pixels = convert_depth(picture, np.uint8, 1.0)
+        write_image(self.drafts, folder / f"{prefix}{name}.png", pixels)
+
+
+def _shared_areas(registrations: list[Registration], name: str) -> list[tuple[slice, ...]]:
+    """For each time point, the part of its result that every other one covers too."""
+    crops = [registration.crop for registration in registrations]
+    shared = [
+        (max(crop[axis].start for crop in crops), min(crop[axis].stop for crop in crops))
+        for axis in (0, 1)
+    ]
+    if any(start >= stop for start, stop in shared):
+        raise FuselabError(
+            f"{name}: its time points share no area", Advice("use {crop}", crop=False)
+        )
+    return [
+        tuple(
+            slice(start - own.start, stop - own.start)
+            for (start, stop), own in zip(shared, crop, strict=True)
+        )
+        for crop in crops
+    ]
+
+
+def _map(result: StackResult, origin: Origin, path: Path) -> Array:
+    """TIFF holds the values themselves; PNG spreads their whole range over 16 bits."""
+    last_frame = len(result.transforms) - 1
+    values, top = (result.depth, last_frame) if origin is Origin.DEPTH else (result.confidence, 1)
+    assert values is not None
+    if output_format(path) == "TIFF":
+        return values.astype(np.float32, copy=False)
+    return convert_depth(values, np.uint16, top)
+
+
+def _aligned_path(folder: Path, prefix: str, index: int) -> Path:
+    return folder / f"{prefix}aligned-{index:04}.tif"

@@ -1,0 +1,65 @@
+"""The files that one stack is written to."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._core.errors import FuselabError
+from .._io.origin import Origin
+from .._io.write import QUALITY, check_quality, most_bits, narrowed_type, warn_if_narrowed
+from .._stack.result import BIT_DEPTHS
+from .._stack.settings import StackSettings
+from .._stack.source import FrameSource
+
+
+@dataclass(frozen=True, kw_only=True)
+class StackOutputs:
+    """The files to write, and the folders for the aligned frames and the stages' pictures."""
+
+    image: Path
+    depth: Path | None = None
+    confidence: Path | None = None
+    aligned: Path | None = None
+    steps: Path | None = None
+    bits: int | None = None
+    """The image's depth; by default the frames', or the most that its format holds."""
+    quality: int = QUALITY
+
+    @property
+    def maps(self) -> dict[Origin, Path]:
+        asked = {Origin.DEPTH: self.depth, Origin.CONFIDENCE: self.confidence}
+        return {origin: path for origin, path in asked.items() if path}
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.image, *self.maps.values()]
+
+    @property
+    def folders(self) -> list[Path]:
+        return [folder for folder in (self.aligned, self.steps) if folder]
+
+    def check_formats(self, settings: StackSettings) -> None:
+        check_quality(self.quality)
+        if (self.bits or 8) > most_bits(self.image):
+            raise FuselabError(f"{self.image}: its format cannot hold {self.bits} bits", "use .tif")
+        for origin, path in self.maps.items():
+            settings.require_maps(f"make a {origin.value}")
+            if most_bits(path) < 16:
+                raise FuselabError(f"{path}: a {origin.value} needs 16 bits", "use .png or .tif")
+        taken = {folder.resolve() for folder in self.folders}
+        for path in self.files:
+            if path.resolve() in taken:
+                raise FuselabError(f"{path}: is named for two outputs", "give each its own name")
+            taken.add(path.resolve())
+
+    def image_type(self, source: FrameSource) -> np.dtype[Any]:
+        if self.bits:
+            return np.dtype(BIT_DEPTHS[self.bits])
+        narrowed = narrowed_type(self.image, source.dtype)
+        return source.dtype if narrowed is None else narrowed
+
+    def warn_if_narrowed(self, source: FrameSource) -> None:
+        if not self.bits:
+            warn_if_narrowed(self.image, source.dtype)

@@ -1,0 +1,136 @@
+"""Tying a retouch file to the frames, settings and alignment that it was painted on."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from .._align.models import corners
+from .._core.errors import Advice, FuselabError
+from .._core.work import Progress, ordered_map, reporting
+from .._stack.registration import Registration
+from .._stack.settings import StackSettings
+from .._stack.source import FrameSource
+from .record import VERSION, PlacedFrame, Record
+
+
+class OtherFramesError(FuselabError):
+    """The retouch file is sound, but these are not its frames."""
+
+
+def new_record(
+    source: FrameSource, settings: StackSettings, registration: Registration, progress: Progress
+) -> Record:
+    placed = [
+        PlacedFrame(
+            name=short_name(source, index),
+            pixels=digest,
+            transform=registration.transforms[index].tolist(),
+            gains=registration.gains[index].tolist(),
+            dropped=index in registration.left_out,
+        )
+        for index, digest in enumerate(_pixel_digests(source, progress))
+    ]
+    rows, columns = registration.crop
+    area = columns.start, rows.start, columns.stop, rows.stop
+    decided = replace(
+        settings.with_every_option(),
+        reference=registration.reference,
+        match_exposure=settings.matches_exposure,
+    )
+    return Record(VERSION, _file_digest(source.files), placed, area, decided, [], [])
+
+
+def short_name(source: FrameSource, index: int) -> str:
+    """Bytes of a name that are not text become question marks, which JSON can hold."""
+    return Path(source.frames[index].name).name.encode(errors="replace").decode()
+
+
+def recorded_settings(record: Record, given: StackSettings, path: Path) -> StackSettings:
+    """The file decides. An option that was given as well must agree with it."""
+    defaults = asdict(StackSettings())
+    for name, stored in asdict(record.result).items():
+        if name not in ("method", "options") and getattr(given, name) not in (
+            stored,
+            defaults[name],
+        ):
+            raise FuselabError(
+                f"{path}: was painted with another value of {name}", Advice(f"leave out {{{name}}}")
+            )
+    try:
+        for settings in record.sources():
+            if isinstance(settings, StackSettings):
+                settings.check()
+    except FuselabError as error:
+        raise FuselabError(f"{path}: is damaged, or from a newer fuselab: {error.cause}") from error
+    return record.result
+
+
+def check_frames(record: Record, source: FrameSource, path: Path, progress: Progress) -> None:
+    """The same files will do, and so will the same pixels, as after a change of keywords."""
+    if len(source) != len(record.frames):
+        raise OtherFramesError(
+            f"{path}: was painted on {len(record.frames)} frames, not {len(source)}",
+            "give the same frames",
+        )
+    if _file_digest(source.files) == record.files:
+        return
+    digests = _pixel_digests(source, progress)
+    for frame, placed, digest in zip(source.frames, record.frames, digests, strict=True):
+        if digest != placed.pixels:
+            raise OtherFramesError(
+                f"{path}: the frames have changed: {frame.name} is not the {placed.name} that it "
+                "was painted on",
+                "give the original frames, in their order",
+            )
+
+
+def recorded_registration(record: Record, source: FrameSource, path: Path) -> Registration:
+    """The stored alignment, so that strokes stay in place whatever a later version would find."""
+    left, top, right, bottom = record.area
+    kept = {index for index, placed in enumerate(record.frames) if not placed.dropped}
+    reference = record.result.reference
+    needed = {reference, *(s for s in record.sources() if isinstance(s, int))}
+    fits = left < right <= source.shape[1] and top < bottom <= source.shape[0]
+    if reference is None or not (fits and len(kept) > 1 and needed <= kept):
+        raise FuselabError(f"{path}: is damaged: it names a frame or an area that is not there")
+    if not all(_is_plausible(placed, source.shape) for placed in record.frames):
+        raise FuselabError(f"{path}: is damaged: its alignment is not one of a stack")
+    return Registration(
+        transforms=tuple(np.array(placed.transform) for placed in record.frames),
+        gains=tuple(np.array(placed.gains) for placed in record.frames),
+        reference=reference,
+        left_out={
+            i: "was left out when it was painted on" for i in range(len(source)) if i not in kept
+        },
+        crop=np.s_[top:bottom, left:right],
+    )
+
+
+def _is_plausible(placed: PlacedFrame, shape: tuple[int, ...]) -> bool:
+    """Within what resampling can do: no mirror, great change of scale, turn or horizon."""
+    matrix = np.array(placed.transform)
+    (a, b), (c, d) = matrix[:2, :2]
+    upright = min(a, d) > max(abs(b), abs(c), 0.1) and max(a, d) < 10
+    near = np.abs(matrix[:2, 2]).max() < 10 * max(shape)
+    weights = corners(shape) @ matrix[2, :2] + matrix[2, 2]
+    flat = (weights > 0.5).all() and (weights < 2).all() and np.linalg.det(matrix) > 1e-3
+    return bool(upright and near and flat and len(placed.gains) == (shape[2:] or (1,))[0])
+
+
+def _file_digest(files: Sequence[Path]) -> str:
+    def digest(path: Path) -> bytes:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+
+    return hashlib.sha256(b"".join(ordered_map(digest, files))).hexdigest()
+
+
+def _pixel_digests(source: FrameSource, progress: Progress) -> list[str]:
+    def digest(index: int) -> str:
+        return hashlib.sha256(source.load(index).data).hexdigest()
+
+    digests = ordered_map(digest, range(len(source)), ahead=2)
+    return list(reporting(digests, "Checking the frames", len(source), progress))

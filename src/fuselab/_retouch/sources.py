@@ -1,0 +1,141 @@
+"""All that a stack's strokes can paint from: its aligned frames, and its results."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+from numpy.typing import DTypeLike
+
+from .._core.arrays import Array
+from .._core.options import OptionValue
+from .._core.work import Progress, no_progress, reporting
+from .._io.origin import Origin, marked
+from .._io.output import Drafts
+from .._io.write import QUALITY, narrowed_type, warn_if_narrowed, write_image
+from .._stack.aligned import align
+from .._stack.fusion import Observer
+from .._stack.opening import open_source
+from .._stack.pipeline import fuse
+from .._stack.registration import Registration, register
+from .._stack.result import in_type
+from .._stack.settings import StackSettings
+from .._stack.source import FrameSource
+from . import matching
+from .brush import Block, blocks_under, paint
+from .disk import FrameCache, OnDisk
+from .file import read_record
+from .record import Record, Source, Stroke
+
+CACHE_GB = 8.0
+
+
+@dataclass(frozen=True)
+class Result:
+    image: OnDisk
+    maps: OnDisk | None
+    """The depth and the confidence."""
+
+
+@dataclass(frozen=True)
+class OpenedStack:
+    """Frames, checked against their retouch file if there is one. Nothing is fused yet."""
+
+    source: FrameSource
+    settings: StackSettings
+    record: Record | None = None
+    registration: Registration | None = None
+
+
+def open_for_retouching(
+    files: Sequence[Path],
+    settings: StackSettings,
+    retouch: Path | None,
+    progress: Progress = no_progress,
+) -> OpenedStack:
+    if retouch is None:
+        return OpenedStack(open_source(files, settings), settings)
+    record = read_record(retouch)
+    settings = matching.recorded_settings(record, settings, retouch)
+    source = open_source(files, settings)
+    matching.check_frames(record, source, retouch, progress)
+    registration = matching.recorded_registration(record, source, retouch)
+    return OpenedStack(source, settings, record, registration)
+
+
+class BrushSources:
+    """Each image is kept on the disk, followed by the arrays that ``reductions`` makes of it."""
+
+    def __init__(
+        self,
+        stack: OpenedStack,
+        progress: Progress,
+        *,
+        dtype: DTypeLike | None = None,
+        cache_gb: float = CACHE_GB,
+        reductions: Callable[[Array], list[Array]] = lambda image: [],
+    ) -> None:
+        self.source, self._reductions = stack.source, reductions
+        self._dtype = self.source.dtype if dtype is None else dtype
+        self._registration = stack.registration or register(self.source, stack.settings, progress)
+        self.record = stack.record or matching.new_record(
+            self.source, stack.settings, self._registration, progress
+        )
+        self.aligned = align(self.source, self._registration)
+        reference = self.source.frames[self._registration.reference]
+        self.metadata = marked(reference.metadata(), Origin.RESULT)
+        self.results: dict[StackSettings, Result] = {}
+        self.cache = FrameCache(self._make_frame, cache_gb * 1e9)
+
+    def __getitem__(self, source: Source) -> OnDisk:
+        return self.cache.get(source) if isinstance(source, int) else self.results[source].image
+
+    def store(self, image: Array) -> OnDisk:
+        return OnDisk([image, *self._reductions(image)])
+
+    def with_method(self, method: str, options: dict[str, OptionValue]) -> StackSettings:
+        """The settings of another result of the same aligned frames."""
+        return replace(self.record.result, method=method, options=options).with_every_option()
+
+    def fuse(self, settings: StackSettings, progress: Progress) -> None:
+        if settings in self.results:
+            return
+        fused = fuse(self.source, self._registration, settings, Observer(progress), self._dtype)
+        maps = [plane for plane in (fused.depth, fused.confidence) if plane is not None]
+        result = Result(self.store(fused.image), OnDisk(maps) if maps else None)
+        self.results = self.results | {settings: result}  # a new dict, as other threads read it
+
+    def fuse_recorded(self, progress: Progress) -> None:
+        for source in self.record.sources():
+            if isinstance(source, StackSettings):
+                self.fuse(source, progress)
+
+    def caching_frames(self, progress: Progress) -> Iterator[tuple[int, Array]]:
+        """Each aligned frame with its index. Those that fit stay in the cache."""
+        frames = reporting(self.aligned, "Preparing the frames", len(self.aligned), progress)
+        for index, frame in zip(self.aligned.indices, frames, strict=True):
+            if self.cache.has_room():
+                self.cache.get(index, partial(self._store_frame, frame))
+            yield index, frame
+
+    def paint(self, image: Array, stroke: Stroke, within: set[Block] | None = None) -> set[Block]:
+        """Returns the blocks that may have changed."""
+        blocks = blocks_under(stroke, image.shape)
+        if blocks := blocks if within is None else blocks & within:
+            paint(image, self[stroke.source][0], stroke, blocks)
+        return blocks
+
+    def write(self, drafts: Drafts, path: Path, image: Array, quality: int = QUALITY) -> None:
+        """Export an image of the frames' type, or of one that the path's format holds."""
+        if (narrowed := narrowed_type(path, image.dtype)) is not None:
+            warn_if_narrowed(path, image.dtype)
+            image = in_type(image, self.source, narrowed)
+        write_image(drafts, path, image, self.metadata, quality)
+
+    def _make_frame(self, index: int) -> OnDisk:
+        (frame,) = self.aligned.at([self.aligned.indices.index(index)])
+        return self._store_frame(frame)
+
+    def _store_frame(self, frame: Array) -> OnDisk:
+        return self.store(in_type(frame, self.source, self._dtype))

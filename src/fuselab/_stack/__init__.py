@@ -1,0 +1,1 @@
+"""Focus stacking, in five stages: open, register, align, a method, and finish."""

@@ -1,0 +1,78 @@
+"""From the blended pyramid to the image: lower the noise that is left, then sum the bands."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._core.arrays import Array
+from ..._filters.planes import in_bands
+from ..._filters.pyramid import add_expanded, expand_band, halved, reduce
+from .blend import RunningBlend
+from .noise import Noise
+from .tuning import BAND_NOISE, removable, tuned
+
+
+@dataclass(frozen=True)
+class Denoising:
+    noise: Noise
+    white: float
+    strength: float
+    """0 for none; 1 for the tuned amount."""
+
+
+def collapse(blend: RunningBlend, denoising: Denoising) -> Array:
+    """The image, as float32 ``(channels, rows, columns)``.
+
+    No pixel leaves the range that it has in the frames. The blend's levels are used up.
+    """
+    finest, second, coarser = blend.levels[0], blend.levels[1], blend.levels[2:]
+    blend.levels.clear()
+    smooth = coarser.pop()
+    while coarser:
+        add_expanded(coarser[-1], smooth)
+        smooth = coarser.pop()
+    _shrink(second, reduce(blend.noise_left[1][None])[0], 1, denoising)
+    add_expanded(second, smooth)
+    add_expanded(finest, reduce(finest), -1)
+    _shrink(finest, blend.noise_left[0], 0, denoising)
+
+    def finish_band(rows: slice) -> None:
+        values = finest[:, rows]
+        values += expand_band(second, rows, finest.shape[2])
+        np.maximum(values, blend.lowest[:, rows], out=values)
+        np.minimum(values, blend.highest[:, rows], out=values)
+
+    in_bands(finish_band, finest.shape)
+    return finest
+
+
+def _shrink(band: Array, noise_left: Array, level: int, denoising: Denoising) -> None:
+    """Fade luma and chroma where their energy is no more than the noise that blending left."""
+    from ..._filters.pyramid_kernels import reduce_rows
+    from . import kernels
+
+    variances = [
+        removable(denoising.noise.luma, denoising.white) * tuned().luma_shrink[level],
+        denoising.noise.chroma * tuned().chroma_shrink[level],
+    ]
+    expected = np.array(variances, np.float32) * np.float32(denoising.strength * BAND_NOISE[level])
+    if not expected.any():
+        return
+    _, height, width = band.shape
+    gains = np.ones(halved((2, height, width)), np.float32)
+
+    def find_gains(rows: slice) -> None:
+        first, stop = max(2 * rows.start - 2, 0), min(2 * rows.stop + 1, height)
+        energies = np.empty((2, stop - first, width), np.float32)
+        kernels.band_energies(band, first, energies)
+        for part in np.flatnonzero(expected):
+            gain = gains[part, rows]
+            reduce_rows(energies[part], first, height, rows.start, gain)
+            ratio = np.minimum(gain / (noise_left[rows] * expected[part]), 1e4) ** 2
+            np.divide(ratio, ratio + 1, out=gain)
+
+    in_bands(find_gains, gains.shape)
+    in_bands(
+        lambda rows: kernels.apply_gains(band, rows.start, expand_band(gains, rows, width)),
+        band.shape,
+    )

@@ -1,0 +1,99 @@
+"""Measuring how well one frame is focused, at each scale."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..._core.arrays import Array
+from ..._filters.planes import in_bands
+from ..._filters.pyramid import add_expanded, halved, reduce
+from .near import NearFirst
+from .noise import Noise
+from .tuning import level_count, tuned
+
+# The energy that white noise has in each level's contrast band, per unit of `Noise`.
+_NOISE_ENERGY = (0.135, 0.021, 0.004, 0.001)
+
+
+@dataclass(frozen=True)
+class Focus:
+    """A frame's focus at levels 1 and up, and what the check for gaps needs of it."""
+
+    levels: list[Array]
+    fine: Array
+    """The contrast of levels 0 and 1, pooled to level 3."""
+    coarse: Array
+    """Level 3's own contrast."""
+
+
+def gaussian_pyramid(planes: Array) -> list[Array]:
+    levels = [planes]
+    for _ in range(level_count(planes.shape[1:])):
+        levels.append(reduce(levels[-1]))
+    return levels
+
+
+def measure_focus(
+    gaussians: list[Array], noise: Noise, gain: float, near_first: NearFirst | None
+) -> Focus:
+    """Pool contrast from the fine levels to the coarse ones, then hand context back down.
+
+    The context lets a sharp outline claim the plain area beside it, where the other frames have
+    only that outline's blur to offer. That is what keeps halos away.
+
+    ``gain`` is what the frame was multiplied by to match its exposure, noise and all.
+    """
+    from . import kernels
+
+    constants = tuned()
+
+    def terms(level: int) -> Array:
+        weight = constants.scale_weights[level - 1] if level else 1.0
+        chroma = constants.chroma_weights[level]
+        floor = constants.floors[level] + (1 - gain**2) * _noise_energy(level, noise)
+        return np.array([weight**2 * term for term in (1 / noise.luma, chroma / noise.luma, floor)])
+
+    def add_contrast(level: int, plane: Array, rows: slice) -> None:
+        kernels.add_contrast(gaussians[level], rows.start, False, terms(level), plane[0, rows])
+
+    pooled = [_finest_contrast(gaussians[0], terms(0))]
+    if near_first:
+        near_first.watch(pooled[0][0])
+    in_bands(partial(add_contrast, 1, pooled[0]), pooled[0].shape)
+    pooled.append(reduce(pooled[0]))
+    fine = reduce(pooled[1])
+    in_bands(partial(add_contrast, 2, pooled[1]), pooled[1].shape)
+    coarse = np.zeros_like(fine)
+    in_bands(partial(add_contrast, 3, coarse), coarse.shape)
+    pooled.append(reduce(pooled[1]) + coarse)
+    while len(pooled) < len(gaussians) - 1:
+        pooled.append(reduce(pooled[-1]))
+    for index in reversed(range(len(pooled) - 1)):
+        add_expanded(pooled[index], pooled[index + 1], constants.context[min(index, 2)])
+    levels = [level[0] for level in pooled]
+    if near_first:
+        near_first.handicap(levels)
+    return Focus(levels, fine[0], coarse[0])
+
+
+def _noise_energy(level: int, noise: Noise) -> float:
+    return _NOISE_ENERGY[level] * (1 + tuned().chroma_weights[level] * noise.chroma / noise.luma)
+
+
+def _finest_contrast(planes: Array, terms: Array) -> Array:
+    """Level 0's contrast, reduced band by band so that it is never held at full size."""
+    from ..._filters.pyramid_kernels import reduce_rows
+    from . import kernels
+
+    _, height, width = planes.shape
+    reduced = np.empty(halved((1, height, width)), np.float32)
+
+    def measure_band(rows: slice) -> None:
+        first, stop = max(2 * rows.start - 2, 0), min(2 * rows.stop + 1, height)
+        contrast = np.zeros((stop - first, width), np.float32)
+        kernels.add_contrast(planes, first, True, terms, contrast)
+        reduce_rows(contrast, first, height, rows.start, reduced[0, rows])
+
+    in_bands(measure_band, reduced.shape)
+    return reduced

@@ -1,0 +1,44 @@
+"""The table of stack methods. The library, ``fuselab list`` and the docs all read it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from .._baselines.table import BASELINES
+from .._core.method import Method
+from .adaptive.method import AdaptiveOptions, fuse_adaptive
+from .baseline import fuse_by_baseline
+from .bs_qebif import BsQebifOptions, fuse_bs_qebif
+from .fusion import AlignedStack, Fusion, Observer
+from .qebif import QebifOptions, fuse_qebif
+
+
+@dataclass(frozen=True)
+class StackMethod(Method[Callable[[AlignedStack, Any, Observer], Fusion]]):
+    maps: bool = False
+    """It chooses frames pixel by pixel: it gives depth and confidence, and can follow a guide."""
+    matches_exposure: bool = False
+    """Exposure is matched for it, unless the user says otherwise."""
+
+
+STACK_METHODS = {
+    "adaptive": StackMethod(
+        fuse_adaptive,
+        AdaptiveOptions,
+        "A noise-aware blend at every scale",
+        maps=True,
+        matches_exposure=True,
+    ),
+    "bs-qebif": StackMethod(
+        fuse_bs_qebif, BsQebifOptions, "A quality network and the fast bilateral solver", maps=True
+    ),
+    "qebif": StackMethod(fuse_qebif, QebifOptions, "That network and a guided filter", maps=True),
+    **{
+        name: StackMethod(
+            partial(fuse_by_baseline, row.fuse), row.options, row.summary, row.megapixels
+        )
+        for name, row in BASELINES.items()
+    },
+}
+DEFAULT_STACK_METHOD = "adaptive"

@@ -1,0 +1,114 @@
+"""The five stages of stacking, in their order. Every front end comes through here."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from .._core.arrays import Array
+from .._core.errors import FuselabError
+from .._core.work import Progress, no_progress
+from .._io.inputs import FramesLike
+from .aligned import align
+from .fusion import Observer
+from .methods import DEFAULT_STACK_METHOD
+from .opening import open_source
+from .registration import Registration, register
+from .result import StackResult, check_type, finish
+from .settings import ALL_FRAMES, StackSettings
+from .source import FrameSource
+
+
+def fuse_stack(
+    frames: FramesLike,
+    *,
+    method: str = DEFAULT_STACK_METHOD,
+    align: str = "auto",
+    reference: int | None = None,
+    crop: bool = True,
+    match_exposure: bool | None = None,
+    select: slice | None = None,
+    channel: int | None = None,
+    time: int | None = None,
+    guide_channel: int | None = None,
+    dtype: DTypeLike | None = None,
+    data_range: float | None = None,
+    progress: Progress | None = None,
+    on_step: Callable[[str, Array], None] | None = None,
+    **options: Any,
+) -> StackResult:
+    """Fuse frames taken at different focus into one image that is sharp throughout.
+
+    Args:
+        frames: Two or more arrays or files; or a folder, a multi-page TIFF or a video. An array
+            of frames may be lazy, like Dask's or Zarr's, and is then read a frame at a time.
+        method: A name from ``fuselab list``.
+        align: ``auto``, ``none``, ``translation``, ``similarity``, ``affine`` or ``homography``.
+        reference: The frame whose geometry and metadata the result has; by default the middle one.
+        crop: Keep only the area that all frames cover, rather than the whole reference frame.
+        match_exposure: Even out exposure and white balance first; by default, the method decides.
+        select: The frames to use, such as ``slice(10, 50, 2)``.
+        channel: Which channel of a microscope file to fuse, from 0. Needed if it has several.
+        time: Which of its time points, from 0. Needed if it has several.
+        guide_channel: The channel that decides alignment and focus for ``channel``.
+        dtype: The image's type: ``uint8``, ``uint16`` or ``float32``; by default the frames'.
+        data_range: The value of white, for floats outside 0..1 and other integer types.
+        progress: Called as ``progress(stage, done, total)``.
+        on_step: Called as ``on_step(name, picture)`` with each stage's picture, on 0..1.
+        **options: The method's own options, which ``fuselab list`` describes.
+
+    Returns:
+        The image, with its maps and its alignment.
+
+    Raises:
+        FuselabError: A frame or an option cannot be used.
+
+    Examples:
+        Two frames, each sharp in one half, give an image that is sharp in both.
+
+        >>> import cv2, numpy as np, fuselab
+        >>> sharp = np.random.default_rng(0).integers(0, 256, (64, 128), np.uint8)
+        >>> soft = cv2.GaussianBlur(sharp, (0, 0), 2)
+        >>> left = np.hstack([sharp[:, :64], soft[:, 64:]])
+        >>> right = np.hstack([soft[:, :64], sharp[:, 64:]])
+        >>> result = fuselab.fuse_stack([left, right], align="none")
+        >>> result.depth[32, [20, 100]].round().tolist()
+        [0.0, 1.0]
+
+    References:
+        P. J. Burt and E. H. Adelson, "The Laplacian pyramid as a compact image code", IEEE
+        Transactions on Communications 31 (1983).
+    """
+    if not isinstance(select, slice | None):
+        raise FuselabError(f"select is {select!r}", "give a slice, such as slice(10, 50, 2)")
+    check_type(dtype)
+    settings = StackSettings(
+        method=method,
+        options=options,
+        align=align,
+        reference=reference,
+        crop=crop,
+        match_exposure=match_exposure,
+        select=ALL_FRAMES if select is None else (select.start, select.stop, select.step),
+        channel=channel,
+        time=time,
+        guide_channel=guide_channel,
+        data_range=data_range,
+    )
+    observer = Observer(progress or no_progress, on_step)
+    source = open_source(frames, settings)
+    registration = register(source, settings, observer.progress)
+    return fuse(source, registration, settings, observer, dtype)
+
+
+def fuse(
+    source: FrameSource,
+    registration: Registration,
+    settings: StackSettings,
+    observer: Observer,
+    dtype: DTypeLike | None = None,
+) -> StackResult:
+    """The stages after registration, which channels share and a retouch file remembers."""
+    aligned = align(source, registration)
+    fusion = settings.chosen_method.fuse(aligned, settings.method_options, observer)
+    return finish(fusion, source, registration, dtype)

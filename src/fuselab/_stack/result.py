@@ -1,0 +1,98 @@
+"""Stage 5, finish: the only place where a result's type is chosen and made."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .._core.arrays import Array, cast, convert_depth
+from .._core.errors import FuselabError
+from .._core.ranges import warn_if_dim
+from .._filters.planes import in_bands
+from .._io.metadata import Metadata
+from .._io.origin import Origin, marked
+from .fusion import Fusion
+from .registration import Registration
+from .source import FrameSource
+
+BIT_DEPTHS = {8: np.uint8, 16: np.uint16, 32: np.float32}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class StackResult:
+    """What :func:`fuse_stack` made. Frame indices count the selected frames, from 0.
+
+    Attributes:
+        image: The fused image, of the frames' type unless another was asked for.
+        metadata: The reference frame's, for :func:`write`.
+        transforms: For each frame, the 3x3 matrix that takes its ``(x, y, 1)`` to the reference's.
+        crop: The ``(rows, columns)`` slices of the reference frame that ``image`` covers.
+        depth: For each pixel, the frame index at which it is sharp (float32), or ``None``.
+        confidence: For each pixel, how clear that choice was (0..1), or ``None``.
+        reference: The index of the frame whose geometry the image has.
+        dropped: The indices of the frames that were left out.
+    """
+
+    image: Array = field(repr=False)
+    metadata: Metadata
+    transforms: tuple[Array, ...] = field(repr=False)
+    crop: tuple[slice, slice]
+    depth: Array | None = field(repr=False)
+    confidence: Array | None = field(repr=False)
+    reference: int
+    dropped: tuple[int, ...]
+
+
+def finish(
+    fusion: Fusion, source: FrameSource, registration: Registration, dtype: DTypeLike | None = None
+) -> StackResult:
+    """Give the image ``dtype``, or else the frames' type, and say how it was made."""
+    return StackResult(
+        image=in_type(fusion.image, source, source.dtype if dtype is None else dtype),
+        metadata=marked(source.frames[registration.reference].metadata(), Origin.RESULT),
+        transforms=registration.transforms,
+        crop=registration.crop,
+        depth=fusion.depth,
+        confidence=fusion.confidence,
+        reference=registration.reference,
+        dropped=tuple(sorted(registration.left_out)),
+    )
+
+
+def check_type(dtype: DTypeLike | None) -> None:
+    if dtype is not None and not any(np.dtype(kind) == dtype for kind in BIT_DEPTHS.values()):
+        raise FuselabError(f"dtype is {dtype}", "use uint8, uint16 or float32")
+
+
+def in_type(values: Array, source: FrameSource, dtype: DTypeLike) -> Array:
+    """Values on the frames' scale, such as a fusion or an aligned frame, as an image of a type."""
+    wanted = np.dtype(dtype)
+    if source.dtype == np.uint8 and wanted != np.uint8:  # the blend has more than 8 bits to give
+        return _converted(values, wanted, source.white)
+    # Rounding to the frames' type first makes every export of one result agree.
+    image = _converted(values, source.dtype, None)
+    if wanted == source.dtype:
+        return image
+    if wanted == np.uint8:
+        warn_if_dim(image, source.name, source.data_range)
+    # A white that was guessed from 16-bit pixels would differ between channels.
+    white = source.data_range or (65535 if source.dtype == np.uint16 else source.white)
+    return _converted(image, wanted, white)
+
+
+def _converted(values: Array, dtype: np.dtype[Any], white: float | None) -> Array:
+    """Rescale ``white``, if given, to the type's. Bands of rows spare a full-size temporary."""
+    if white is None and values.dtype == dtype and values.flags.c_contiguous:
+        return values
+    image = np.empty(values.shape, dtype)
+
+    def convert(rows: slice) -> None:
+        band = values[rows]
+        if band.ndim == 3 and band.dtype == np.float32 and not band.flags.c_contiguous:
+            band = cv2.merge(list(np.moveaxis(band, -1, 0)))  # several times NumPy's speed
+        image[rows] = cast(band, dtype) if white is None else convert_depth(band, dtype, white)
+
+    in_bands(convert, values.shape[:2])
+    return image

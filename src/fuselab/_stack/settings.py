@@ -1,0 +1,85 @@
+"""Everything but the frames that decides a stack's result."""
+
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from .._align.models import ALIGNMENTS
+from .._core.errors import FuselabError
+from .._core.options import (
+    Options,
+    OptionValue,
+    check_choice,
+    file_options,
+    look_up,
+    parse_options,
+)
+from .methods import DEFAULT_STACK_METHOD, STACK_METHODS, StackMethod
+
+Selection = tuple[int | None, int | None, int | None]
+"""A slice's start, stop and step."""
+
+ALL_FRAMES: Selection = (0, None, 1)
+
+
+class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """:func:`fuse_stack` describes each. A retouch file stores these, and resuming hashes them."""
+
+    method: str = DEFAULT_STACK_METHOD
+    options: dict[str, OptionValue] = {}
+    align: str = "auto"
+    reference: int | None = None
+    crop: bool = True
+    match_exposure: bool | None = None
+    select: Selection = ALL_FRAMES
+    channel: int | None = None
+    time: int | None = None
+    guide_channel: int | None = None
+    data_range: float | None = None
+
+    def __hash__(self) -> int:
+        return hash((self.method, frozenset(self.options.items())))
+
+    @property
+    def chosen_method(self) -> StackMethod:
+        return look_up(STACK_METHODS, self.method, "method")
+
+    @property
+    def method_options(self) -> Options:
+        return parse_options(self.chosen_method.options, self.options, self.method)
+
+    @property
+    def matches_exposure(self) -> bool:
+        unset = self.match_exposure is None
+        return self.chosen_method.matches_exposure if unset else bool(self.match_exposure)
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The files that the method's options name, such as a network's weights."""
+        names = file_options(self.chosen_method.options)
+        return {name: Path(str(self.options[name])) for name in names if self.options.get(name)}
+
+    def with_absolute_files(self) -> Self:
+        """For a worker, which has a working folder of its own."""
+        absolute = {name: str(path.absolute()) for name, path in self.files.items()}
+        return replace(self, options=self.options | absolute)
+
+    def with_every_option(self) -> Self:
+        """Equal however the options were spelled, and unchanged by later defaults."""
+        return replace(self, options=asdict(self.method_options))
+
+    def check(self) -> None:
+        """Refuse what is wrong whatever the frames are."""
+        self.with_every_option()
+        check_choice(self.align, ALIGNMENTS, "alignment")
+        if self.guide_channel is not None:
+            self.require_maps("follow a guide channel")
+        if self.select[2] == 0:
+            raise FuselabError("select has a step of 0", "give a slice, such as slice(10, 50, 2)")
+
+    def require_maps(self, purpose: str) -> None:
+        if not self.chosen_method.maps:
+            able = ", ".join(name for name, method in STACK_METHODS.items() if method.maps)
+            raise FuselabError(f"{self.method} cannot {purpose}", f"choose from {able}")

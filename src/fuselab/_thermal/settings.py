@@ -1,0 +1,53 @@
+"""The choices that one pair, two folders and two videos share."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._align.models import ALIGNMENTS
+from .._align.rig import Rig
+from .._core.arrays import Array, FilePath
+from .._core.errors import FuselabError
+from .._core.method import Method
+from .._core.options import Options, check_choice, look_up, parse_options
+from .methods import DEFAULT_THERMAL_METHOD, THERMAL_METHODS
+from .pair import Pair
+
+POLARITIES = ("white-hot", "black-hot")
+COLOUR_SOURCES = ("visible", "ir")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThermalSettings:
+    """The arguments of ``fuse_thermal``. ``transform`` may also be a rig already found."""
+
+    method: str = DEFAULT_THERMAL_METHOD
+    options: Mapping[str, Any] = field(default_factory=dict)
+    polarity: str = POLARITIES[0]
+    colour_from: str = COLOUR_SOURCES[0]
+    data_range: float | None = None
+    align: str | None = None
+    transform: Rig | Array | FilePath | None = None
+    points: FilePath | None = None
+
+    @property
+    def chosen_method(self) -> Method[Callable[[Pair, Any], Array]]:
+        return look_up(THERMAL_METHODS, self.method, "thermal method")
+
+    @property
+    def method_options(self) -> Options:
+        return parse_options(self.chosen_method.options, self.options, self.method)
+
+    def check(self) -> None:
+        """Refuse what is wrong whatever the images are."""
+        parse_options(self.chosen_method.options, self.options, self.method)
+        check_choice(self.polarity, POLARITIES, "polarity")
+        check_choice(self.colour_from, COLOUR_SOURCES, "colour source")
+        if self.data_range is not None and not 0 < self.data_range < float("inf"):
+            raise FuselabError(f"the data range must be a positive number, not {self.data_range}")
+        if self.align is not None:
+            check_choice(self.align, ALIGNMENTS, "alignment")
+        if self.transform is not None and (self.align or self.points is not None):
+            raise FuselabError("a transform is used as it is", "leave out align and points")
+        if self.points is not None and self.align == "none":
+            raise FuselabError("points are for aligning", "leave them out, or choose a model")
