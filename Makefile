@@ -3,15 +3,19 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DETECT := .venv-detect/bin/python
 FUSELAB_DATA ?= ../shared/data
+ALL_CORES := --numprocesses auto --dist worksteal
 MSRS ?= $(FUSELAB_DATA)/msrs
 
-.PHONY: demo test lint docs test-lowest detector-study
+.PHONY: demo test check lint docs test-lowest detector-study
 
 demo: .venv/demo.stamp
 	$(BIN)/fuselab demo --output demo --overwrite
 
-test: lint docs
-	$(BIN)/pytest
+test: lint docs .venv/browser.stamp
+	$(BIN)/pytest $(ALL_CORES)
+
+check: lint
+	$(BIN)/pytest $(ALL_CORES) -m 'not slow'
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
@@ -28,7 +32,7 @@ test-lowest:
 	sed -n 's/\[distributed]//; s/>=/==/gp' pyproject.toml | grep -oE '[a-z0-9-]+==[0-9.]+' \
 		> .venv-lowest/bounds.txt
 	.venv-lowest/bin/pip install --quiet --constraint .venv-lowest/bounds.txt --editable '.[dev]'
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/kernels .venv-lowest/bin/pytest
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/kernels .venv-lowest/bin/pytest $(ALL_CORES)
 
 detector-study: build/networks.stamp
 	$(DETECT) benchmarks/detector_study.py "$(MSRS)" build/detector-study \
@@ -42,6 +46,12 @@ build/networks.stamp: examples/train_with_tbc_loss.py src/fuselab/losses.py | .v
 .venv-detect/stamp: pyproject.toml constraints-detect.txt
 	$(PYTHON) -m venv .venv-detect
 	$(DETECT) -m pip install --quiet --constraint constraints-detect.txt --editable '.[detect]'
+	touch $@
+
+# If there is no browser and none can be fetched, the tests that need one say so and are skipped.
+.venv/browser.stamp: .venv/dev.stamp
+	command -v "$$CHROMIUM" || command -v chromium || command -v google-chrome \
+		|| $(BIN)/playwright install chromium > .venv/browser.log 2>&1 || true
 	touch $@
 
 $(BIN)/python:
