@@ -10,8 +10,8 @@ import numpy as np
 import skimage.data
 
 import fuselab
-from fuselab._images.arrays import Array
-from fuselab._images.sheet import contact_sheet
+from fuselab._core.arrays import Array
+from fuselab._io.sheet import contact_sheet
 from fuselab._simulate.defocus import Layer, expose, render
 from fuselab._simulate.night import night_pair
 
