@@ -7,8 +7,9 @@ import pytest
 
 from fuselab import FuselabError
 from fuselab._jobs.cluster import on_cluster
+from fuselab._jobs.job import Job
 from fuselab._jobs.processes import in_processes
-from fuselab._jobs.runner import Job, run_jobs
+from fuselab._jobs.runner import run_jobs
 from works import calling
 
 pytestmark = pytest.mark.slow

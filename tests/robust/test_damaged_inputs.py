@@ -9,7 +9,8 @@ import pytest
 
 import fuselab
 from fuselab._core.work import no_progress
-from fuselab._jobs.runner import Job, run_jobs
+from fuselab._jobs.job import Job
+from fuselab._jobs.runner import run_jobs
 from fuselab._retouch.file import write_record
 from fuselab._retouch.sources import BrushSources, open_for_retouching
 from fuselab._stack.qnn_weights import load_weights, save_weights

@@ -16,8 +16,9 @@ from .._io.output import check_output
 from .._io.pairs import name_key
 from .._jobs.cluster import on_cluster
 from .._jobs.groups import RECORDS
+from .._jobs.job import Job, Outcome
 from .._jobs.processes import in_processes
-from .._jobs.runner import Job, Mapper, Outcome, check_replaceable, run_jobs
+from .._jobs.runner import Mapper, check_replaceable, run_jobs
 from .._score.score import choose_metrics
 from .._stack.methods import DEFAULT_STACK_METHOD
 from .._stack.settings import StackSettings
@@ -101,8 +102,11 @@ def bench(
     reports = tuple(output / name for name in FILES)
     for report in reports:
         check_output(report, overwrite=True, inputs=[path])
+    # As a job, the reports replace only their own earlier selves, for this same dataset.
+    sources = tuple(file for scene in dataset.scenes for file in scene.sources)
+    reporting_job = Job(name=_REPORTS, work=lambda _: None, sources=sources, outputs=reports)
     if not overwrite:
-        check_replaceable(_REPORTS, reports, output / RECORDS)
+        check_replaceable(reporting_job, output / RECORDS)
     if request.align != "none":
         dataset.notes.append(
             "alignment moves the frames for fusing only; results are scored against the sources "
@@ -129,12 +133,10 @@ def bench(
         notes=[*dataset.notes, *_lines([(row, note) for row in rows for note in row.warnings])],
     )
     columns = summarise(results)
-    # As a job, the reports replace only their own earlier selves.
-    job = Job(
-        name=_REPORTS,
+    job = replace(
+        reporting_job,
         work=partial(write_reports, results, columns, output),
-        settings=repr((results, [outcome.fingerprint for outcome in outcomes])),
-        outputs=reports,
+        settings=(results, [outcome.fingerprint for outcome in outcomes]),
     )
     (written,) = replace(run, mapper=map)("Writing the reports", [job])
     if written.error:

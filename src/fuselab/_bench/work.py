@@ -1,7 +1,7 @@
 """The two kinds of job in a benchmark: fusing a scene, and scoring one result."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,17 +9,18 @@ from .._core.arrays import Array, size_text
 from .._core.errors import Advice, FuselabError
 from .._io.output import Drafts
 from .._io.read import read, read_header
-from .._jobs.runner import Job
+from .._jobs.job import Job
+from .._jobs.release_1 import object_text, paths_text, stack_settings_text, thermal_settings_text
 from .._jobs.stack_files import stack_files
 from .._jobs.stack_outputs import StackOutputs
 from .._jobs.thermal_files import ThermalOutputs, thermal_files
 from .._score.score import score
 from .._stack.settings import StackSettings
 from .._thermal.settings import ThermalSettings
-from .._version import __version__
 from .scenes import Scene
 
 Settings = StackSettings | ThermalSettings
+_RELEASE_1_SCORING = ("metrics", "convention", "data_range", "margin", "crop_border")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,29 +36,36 @@ class Scoring:
 
 def fusing_job(scene: Scene, settings: Settings, output: Path) -> Job:
     scene = _absolute(scene)
-    inputs = scene.sources
+    aids: tuple[Path, ...] = ()
     if isinstance(settings, StackSettings):
         settings = settings.with_absolute_files()
-        inputs += tuple(settings.files.values())
-    elif scene.ir_colours:
-        settings = replace(settings, colour_from="ir")
+        aids, old_text = tuple(settings.files.values()), stack_settings_text(settings)
+    else:
+        settings = replace(settings, colour_from="ir") if scene.ir_colours else settings
+        old_text = thermal_settings_text(settings)
     return Job(
         name=f"fuse {settings.method}/{scene.name}",
         work=partial(_fuse, scene, settings, output.absolute()),
-        settings=_describe(settings, inputs),
-        inputs=inputs,
+        settings=settings,
+        sources=scene.sources,
+        aids=aids,
         outputs=(output.absolute(),),
+        release_1_settings=_as_in_release_1(old_text, (*scene.sources, *aids)),
     )
 
 
 def scoring_job(method: str, scene: Scene, fused: Path, scoring: Scoring) -> Job:
     scene, fused = _absolute(scene), fused.absolute()
     inputs = (fused, *scene.files)
+    old_text = object_text("Scoring", asdict(scoring), _RELEASE_1_SCORING)
     return Job(
         name=f"score {method!r}/{scene.name}",
         work=partial(_score, fused, scene, scoring),
-        settings=_describe((scoring, scene.thermal, len(scene.sources)), inputs),
-        inputs=inputs,
+        settings=(scoring, scene.thermal, len(scene.sources)),
+        sources=inputs,
+        release_1_settings=_as_in_release_1(
+            f"({old_text}, {scene.thermal}, {len(scene.sources)})", inputs
+        ),
     )
 
 
@@ -67,9 +75,8 @@ def _absolute(scene: Scene) -> Scene:
     return replace(scene, sources=sources, truth=scene.truth and scene.truth.absolute())
 
 
-def _describe(options: object, inputs: tuple[Path, ...]) -> str:
-    """With whole paths: two methods' files can share a name, a size and an archive's date."""
-    return repr((__version__, options, [str(path.resolve()) for path in inputs]))
+def _as_in_release_1(options: str, inputs: tuple[Path, ...]) -> str:
+    return f"('0.1.0', {options}, {paths_text(inputs)})"
 
 
 def _fuse(scene: Scene, settings: Settings, output: Path, drafts: Drafts) -> float:

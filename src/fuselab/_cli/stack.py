@@ -16,7 +16,7 @@ from .._io.output import Drafts
 from .._io.write import QUALITY
 from .._jobs.batch import stack_batch
 from .._jobs.groups import GAP
-from .._jobs.runner import Outcome
+from .._jobs.job import Outcome
 from .._jobs.stack_files import stack_files
 from .._jobs.stack_outputs import StackOutputs
 from .._retouch.replay import replay

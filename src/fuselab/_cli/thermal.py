@@ -12,7 +12,7 @@ from .._core.errors import FuselabError
 from .._io.output import Drafts
 from .._io.read import identify
 from .._io.write import QUALITY
-from .._jobs.runner import Outcome
+from .._jobs.job import Outcome
 from .._jobs.thermal_files import ThermalOutputs, thermal_files
 from .._jobs.thermal_folders import thermal_folders
 from .._jobs.thermal_video import thermal_video

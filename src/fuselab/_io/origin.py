@@ -16,6 +16,7 @@ class Origin(Enum):
     RESULT = "result"
     DEPTH = "depth map"
     CONFIDENCE = "confidence map"
+    STEP = "picture of a stage"
 
 
 def marked(metadata: Metadata, origin: Origin) -> Metadata:

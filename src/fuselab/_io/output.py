@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from .._core.errors import Advice, FuselabError
+from .ownership import Ownership
 
 _TEMPORARY = ".fuselab-*.tmp"
 _ABANDONED_SECONDS = 24 * 3600
@@ -49,12 +50,17 @@ def _check_writable(path: Path, wanted: Path) -> None:
 class Drafts:
     """The outputs of one job. They get their names together, and only if the block succeeds.
 
-    ``inputs`` are never replaced, and other existing files only with ``overwrite``.
+    ``inputs`` are never replaced. Another existing file is, only with ``overwrite``, or if
+    ``ownership`` shows that this job wrote it and that it is unchanged.
     """
 
-    def __init__(self, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
-        self._overwrite, self._inputs = overwrite, list(inputs)
+    def __init__(
+        self, *, overwrite: bool, inputs: Iterable[Path] = (), ownership: Ownership | None = None
+    ) -> None:
+        self._overwrite, self._inputs, self._ownership = overwrite, list(inputs), ownership
         self._written: dict[Path, Path] = {}
+        self._retired: set[Path] = set()
+        self._checked: set[Path] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -70,8 +76,31 @@ class Drafts:
         self._inputs += inputs
 
     def check(self, path: Path) -> None:
-        """Refuse now, before the slow work, what ``create`` would refuse."""
-        check_output(path, overwrite=self._overwrite, inputs=self._inputs)
+        """Refuse now, before the slow work, what would be refused at the end."""
+        check_output(path, overwrite=self._overwrite or bool(self._ownership), inputs=self._inputs)
+        if path not in self._checked and self.is_foreign(path):
+            raise FuselabError(
+                f"{path}: exists, and is not as this job left it: it was edited, or made from "
+                "other sources",
+                "move it away",
+                OVERWRITE,
+            )
+        self._checked.add(path)  # the check reads the whole file, so it is repeated only at the end
+
+    def is_foreign(self, path: Path) -> bool:
+        """Whether a file is in the way that may not be replaced."""
+        if self._overwrite or not path.exists():
+            return False
+        return not (self._ownership and self._ownership.owns(path))
+
+    def retire(self, path: Path) -> None:
+        """Remove an earlier run's file at the end, unless it is written anew."""
+        self.check(path)
+        self._retired.add(path)
+
+    @property
+    def written(self) -> list[Path]:
+        return list(self._written.values())
 
     @contextmanager
     def create(self, path: Path) -> Iterator[Path]:
@@ -94,11 +123,19 @@ class Drafts:
             temporary.write_bytes(content)
 
     def _publish(self) -> None:
-        for path in self._written.values():
+        self._checked.clear()
+        for path in {*self.written, *self._retired}:
             self.check(path)
+        if self._ownership:
+            self._ownership.claim(self._written)
+        for path in self._retired.difference(self.written):
+            with _naming_write_failures(path):
+                path.unlink(missing_ok=True)
         for temporary, path in self._written.items():
             with _naming_write_failures(path):
                 temporary.replace(path)
+        if self._ownership:
+            self._ownership.settle(self.written)
 
 
 def discard_unfinished() -> None:

@@ -8,10 +8,13 @@ from pathlib import Path
 from .._core.errors import FuselabError, Wording
 from .._core.work import Progress, no_progress
 from .._io.output import Drafts, check_folder
+from .._stack.result import BIT_DEPTHS
 from .._stack.settings import StackSettings
 from .cluster import on_cluster
 from .groups import RECORDS, Group, find_groups
-from .runner import Job, Mapper, Outcome, run_jobs
+from .job import Job, Outcome
+from .release_1 import stack_settings_text
+from .runner import Mapper, run_jobs
 from .stack_files import stack_files
 from .stack_outputs import StackOutputs
 
@@ -92,12 +95,15 @@ def _named_apart(groups: list[Group]) -> Iterator[Group]:
 
 
 def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress) -> Job:
+    dtype = BIT_DEPTHS[outputs.bits] if outputs.bits else None
     return Job(
         name=group.name,
         work=partial(_stack, group, settings, outputs, progress),
-        settings=repr((settings.with_every_option(), outputs.bits, outputs.quality)),
-        inputs=(*group.files, *settings.files.values()),
+        settings=(settings.with_every_option(), outputs.bits, outputs.quality),
+        sources=group.files,
+        aids=tuple(settings.files.values()),
         outputs=(*outputs.files, *outputs.folders),
+        release_1_settings=f"({stack_settings_text(settings, dtype)}, {outputs.quality})",
     )
 
 

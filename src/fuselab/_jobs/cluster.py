@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from .._core.errors import FuselabError, require, warn
-from .runner import Job, Mapper, Outcome, lost
+from .job import Job, Outcome
+from .runner import Mapper, lost
 
 
 def on_cluster(address: str) -> Mapper:

@@ -18,7 +18,8 @@ from threadpoolctl import threadpool_limits
 from .._core.work import thread_count
 from .._io.output import discard_unfinished
 from .._io.quiet import quiet_decoders
-from .runner import Job, Outcome, lost
+from .job import Job, Outcome
+from .runner import lost
 
 _Attempt = Callable[[Job], Outcome]
 _MOST_WORKERS = 61 if sys.platform == "win32" else sys.maxsize  # a limit of ProcessPoolExecutor

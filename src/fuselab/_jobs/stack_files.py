@@ -12,6 +12,7 @@ import numpy as np
 from .._core.arrays import Array, convert_depth
 from .._core.errors import Advice, FuselabError
 from .._core.work import Progress, no_progress, reporting
+from .._io.find import file_origin
 from .._io.metadata import Metadata
 from .._io.origin import Origin, marked
 from .._io.output import Drafts, check_folder
@@ -27,7 +28,8 @@ from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
 from .stack_outputs import StackOutputs
 
-_STEP_PICTURE = re.compile(r"(t\d+-)?(c\d+-)?\d-")
+_STEP_PICTURE = re.compile(r"(t\d+-)?(c\d+-)?\d-.*\.png")
+_ALIGNED_FRAME = re.compile(r"(t\d+-)?(c\d+-)?aligned-\d+\.tif")
 
 
 def stack_files(
@@ -76,13 +78,19 @@ class _Writer:
                 )
         for folder in outputs.folders:
             check_folder(folder)
-        for picture in outputs.steps.glob("*.png") if outputs.steps else ():
-            if _STEP_PICTURE.match(picture.name):
-                self.drafts.check(picture)
+        if outputs.steps:
+            self._retire(outputs.steps, _STEP_PICTURE, Origin.STEP)
         if outputs.aligned:
-            for _, prefix, source in stacks:
-                for index in range(len(source)):
-                    self.drafts.check(_aligned_path(outputs.aligned, prefix, index))
+            self._retire(outputs.aligned, _ALIGNED_FRAME, Origin.ALIGNED)
+
+    def _retire(self, folder: Path, names: re.Pattern[str], origin: Origin) -> None:
+        """What an earlier run left in the folder goes, so that none of it passes for this run's."""
+        for file in folder.glob("*"):
+            if names.fullmatch(file.name):
+                if file_origin(file) is origin:
+                    self.drafts.retire(file)
+                else:
+                    self.drafts.check(file)
 
     def write_aligned(self, folder: Path, registrations: list[Registration]) -> None:
         for time, prefix, source in self._stacks():
@@ -142,7 +150,9 @@ class _Writer:
 
     def _write_step(self, folder: Path, prefix: str, name: str, picture: Array) -> None:
         pixels = convert_depth(picture, np.uint8, 1.0)
-        write_image(self.drafts, folder / f"{prefix}{name}.png", pixels)
+        write_image(
+            self.drafts, folder / f"{prefix}{name}.png", pixels, marked(Metadata(), Origin.STEP)
+        )
 
 
 def _shared_areas(registrations: list[Registration], name: str) -> list[tuple[slice, ...]]:

@@ -19,8 +19,10 @@ from .._io.write import output_format
 from .._thermal.registration import SAMPLED_PAIRS, find_rig, warn_if_unsure
 from .._thermal.settings import ThermalSettings
 from .groups import RECORDS
+from .job import Job, Outcome
 from .processes import in_processes
-from .runner import Job, Mapper, Outcome, run_jobs
+from .release_1 import paths_text, thermal_settings_text
+from .runner import Mapper, run_jobs
 from .thermal_files import ThermalOutputs, thermal_files
 
 _WORTH_PROCESSES = 50  # fewer pairs are done before a worker has started
@@ -112,13 +114,16 @@ def _sample(pairs: list[_Pair], progress: Progress) -> Iterator[tuple[Array, Arr
 
 def _job(name: str, pair: _Pair, settings: ThermalSettings, output: Path, quality: int) -> Job:
     rig = settings.transform
-    described = replace(settings, options=dict(sorted(settings.options.items())), transform=None)
+    described = replace(settings, transform=None)
     matrix = rig.matrix.tolist() if isinstance(rig, Rig) else None
     outputs = ThermalOutputs(fused=output, quality=quality)
     return Job(
         name=name,
         work=partial(thermal_files, pair[0], pair[1], settings, outputs),
-        settings=repr((described, matrix, quality, [str(file.resolve()) for file in pair])),
-        inputs=pair,
+        settings=(described, matrix, quality),
+        sources=pair,
         outputs=(output,),
+        release_1_settings=(
+            f"({thermal_settings_text(described)}, {matrix}, {quality}, {paths_text(pair)})"
+        ),
     )

@@ -27,11 +27,9 @@ def retouch_path(output: Path) -> Path:
     return output.with_suffix(".retouch.json")
 
 
-def export(layers: Layers, kind: str, path: Path, *, far_first: bool, overwrite: bool) -> None:
-    with (
-        layers.canvas.lock,
-        Drafts(overwrite=overwrite, inputs=layers.sources.source.files) as drafts,
-    ):
+def export(layers: Layers, kind: str, path: Path, drafts: Drafts, *, far_first: bool) -> None:
+    with layers.canvas.lock:
+        drafts.protect(layers.sources.source.files)
         drafts.check(path)
         if kind in _IMAGE_FORMATS:
             layers.sources.write(drafts, path, layers.canvas.picture[0])

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from .._core.errors import FuselabError, FuselabWarning, warnings_to
 from .._core.options import OptionValue
-from .._io.output import check_output
+from .._io.output import Drafts, check_output
+from .._io.ownership import Ownership
 from .._retouch.matching import OtherFramesError
 from .._retouch.sources import OpenedStack, open_for_retouching
 from .._stack.settings import StackSettings
@@ -30,6 +31,7 @@ class Session:
     def __init__(self, settings: StackSettings, output: Path | None, cache_gb: float) -> None:
         self.settings, self._asked_output, self._cache_gb = settings, output, cache_gb
         self.exported: dict[str, Path] = {}
+        self._ownership = Ownership()
         self._paths: dict[str, Path] = {}
         self._layers: Layers | None = None
         self._progress: tuple[str, int, int] | None = None
@@ -84,14 +86,14 @@ class Session:
         self._start(lambda: sources.fuse(settings, self._report))
 
     def would_replace(self, kind: str) -> bool:
-        """Whether an export would replace a file that it did not write itself."""
-        return kind in self._paths and kind not in self.exported and self._paths[kind].exists()
+        """Whether an export would replace a file that it did not write, or that was edited."""
+        drafts = Drafts(overwrite=False, ownership=self._ownership)
+        return kind in self._paths and drafts.is_foreign(self._paths[kind])
 
     def export(self, kind: str, *, far_first: bool, overwrite: bool) -> Path:
         layers, path = self.layers, self._paths[kind]
-        export(
-            layers, kind, path, far_first=far_first, overwrite=overwrite or kind in self.exported
-        )
+        with Drafts(overwrite=overwrite, ownership=self._ownership) as drafts:
+            export(layers, kind, path, drafts, far_first=far_first)
         self.exported[kind] = path
         return path
 
