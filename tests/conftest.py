@@ -1,4 +1,7 @@
+import json
 import os
+import shutil
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,3 +76,20 @@ def cli(capfd, tmp_path, monkeypatch):
         return Outcome(stopped.value.code, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def exiftool():
+    """Gives a file's tags as ExifTool reads them, after setting any that are given."""
+    if not shutil.which("exiftool"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("ExifTool is not installed")
+
+    def tags(path, *assignments):
+        if assignments:
+            subprocess.run(
+                ["exiftool", "-q", "-overwrite_original", *assignments, path], check=True
+            )
+        printed = subprocess.check_output(["exiftool", "-json", "-G0", "-a", "-n", path])
+        return json.loads(printed)[0]
+
+    return tags

@@ -8,11 +8,16 @@ import av
 import cv2
 import numpy as np
 import tifffile
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 
 from fuselab._core.arrays import Array
 
 HEIGHT, WIDTH = 48, 64
+_XMP = (
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-'
+    b'syntax-ns#"><rdf:Description xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4"/>'
+    b"</rdf:RDF></x:xmpmeta>"
+)
 # None of the dependencies encodes HEIF.
 HEIF = Path(__file__).parents[2] / "tests" / "io" / "files"
 
@@ -36,7 +41,10 @@ def photo(kind: str, mode: str = "RGB", index: int = 0, **options: Any) -> bytes
     profile[24:36] = bytes(12)  # its date, which would make each run's files differ
     file = io.BytesIO()
     image = Image.fromarray(frames()[index]).convert(mode)
-    image.save(file, kind, exif=exif.tobytes(), icc_profile=bytes(profile), **options)
+    if kind == "PNG":
+        options["pnginfo"] = PngImagePlugin.PngInfo()
+        options["pnginfo"].add_itxt("XML:com.adobe.xmp", _XMP.decode(), zip=True)
+    image.save(file, kind, xmp=_XMP, exif=exif.tobytes(), icc_profile=bytes(profile), **options)
     return file.getvalue()
 
 

@@ -60,6 +60,8 @@ def _photos() -> Iterator[Sample]:
         yield Sample("PNG", "a.png", photo("PNG", mode), _ONE_IMAGE, png)
     for mode in "RGB", "P":
         yield Sample("BMP", "a.bmp", photo("BMP", mode), _ONE_IMAGE, [header(fields.bmp_fields)])
+    for content in photo("WEBP"), photo("WEBP", "RGBA", lossless=True):
+        yield Sample("WebP", "a.webp", content, _ONE_IMAGE, [tag])
     yield Sample("DNG", "a.dng", dng(), _ONE_IMAGE, [tag])
     for file in sorted(HEIF.glob("*.heic")):
         boxes = [header(fields.container_fields)]
@@ -94,6 +96,8 @@ def _videos() -> Iterator[Sample]:
     for name, content in {
         "a.mp4": video("mp4", "libx264", "yuv420p"),
         "a.mkv": video("matroska", "ffv1", "gray16le"),
+        "a.ts": video("mpegts", "libx264", "yuv420p"),
+        "a.h264": video("h264", "libx264", "yuv420p"),
         "a.avi": video("avi", "mjpeg", "yuvj420p"),
     }.items():
         yield Sample("Video", name, content, commands, [header(fields.container_fields)])

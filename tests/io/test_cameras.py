@@ -6,7 +6,6 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-import tifffile
 
 import fuselab
 from fuselab._io.exif import Exif
@@ -14,22 +13,10 @@ from fuselab._io.formats import video
 from fuselab._io.inputs import open_inputs
 from fuselab._io.read import read_header
 from fuselab._stack.source import FrameSource
+from raw_files import write_dng
 from scenes import banded_stack, psnr, texture
 
 FILES = Path(__file__).parent / "files"  # flat colours, encoded with pillow-heif
-
-
-def write_dng(path, level, neutral=(1, 2, 1, 1, 1, 2), spot=0):
-    """A flat scene behind a thumbnail, as cameras lay it out."""
-    mosaic = np.full((64, 96), level, np.uint16)
-    mosaic[:8, :8] = spot or level
-    identity = [part for value in np.eye(3, dtype=int).ravel() for part in (int(value), 1)]
-    camera = [(271, "s", 0, "Acme"), (272, "s", 0, "One"), (50706, "B", 4, (1, 4, 0, 0))]
-    camera += [(50721, "2i", 9, identity), (50728, "2I", 3, neutral)]
-    sensor = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (50717, "H", 1, 4095)]
-    with tifffile.TiffWriter(path) as tiff:
-        tiff.write(texture((8, 12, 3)), subfiletype=1, subifds=1, extratags=camera, metadata=None)
-        tiff.write(mosaic, photometric="cfa", extratags=sensor, metadata=None)
 
 
 def write_video(path, pictures, codec="libx264", pixels="yuv420p", turn=None, **context):

@@ -107,3 +107,14 @@ def test_loose_stack_files_and_photos_with_no_time(cli, folders):
 def test_bad_options_stop_the_batch_at_once(cli, folders, argument, word):
     batch(cli, argument).refused(word)
     assert not Path("out").exists()
+
+
+def test_each_of_a_scanners_poses_is_a_stack(cli):
+    for pose, sharp in enumerate(SCENES.values()):
+        for index, frame in enumerate(banded_stack(sharp, 3)):
+            shoot(f"in/{pose}{index}.jpg", frame, f"10:00:{6 * pose + 2 * index:02}")
+    for summary in "3 stacked, 0 already finished", "0 stacked, 3 already finished":
+        outcome = cli("stack", "--batch", "in", "-o", "out", "--no-crop")
+        assert (outcome.code, outcome.err.splitlines()[-1]) == (0, summary)
+    for name, sharp in zip(results(), SCENES.values(), strict=True):
+        assert psnr(fuselab.read(f"out/{name}"), sharp) > 26

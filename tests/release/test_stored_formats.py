@@ -78,6 +78,20 @@ def test_a_batch_record_still_says_which_files_are_the_batchs_own(cli):
     assert "not as this job left it" in cli("stack", "--batch", "shoot", "-o", "results").err
     shutil.copy(record, "results/.fuselab")
     assert cli("stack", "--batch", "shoot", "-o", "results").code == 0
+    (kept,) = Path("results/.fuselab").glob("replaced-*/ant.tif")
+    assert kept.read_bytes() == bytes(size)
+
+
+def test_a_batch_record_resumes_and_protects_a_retouched_result(cli):
+    shutil.copytree("inputs/frames", "shoot/ant")
+    for frame in Path("shoot/ant").iterdir():
+        os.utime(frame, (1_700_000_000, 1_700_000_000))
+    shutil.copytree(V1 / "finished", "results/.fuselab")
+    Path("results/ant.tif").write_bytes(b"retouched")
+    batch = ["stack", "--batch", "shoot", "-o", "results", "--method=ave", "--align=none"]
+    assert "0 stacked, 1 already finished" in cli(*batch, "--bit-depth=16", "--last=1").err
+    assert "not as this job left it" in cli(*batch).err
+    assert Path("results/ant.tif").read_bytes() == b"retouched"
 
 
 def test_score_keeps_its_keys(cli):

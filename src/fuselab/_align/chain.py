@@ -32,8 +32,10 @@ def connect(
     wanted: int | None,
     measure: Callable[[int, int], Link | None],
     longest: int,
-) -> tuple[list[Edge], list[int]]:
-    """Join the frames into one tree, bridging those that failed; return its edges and frames.
+) -> tuple[list[Edge], list[int], list[list[int]]]:
+    """Join the frames into one tree, bridging those that failed.
+
+    Returns the tree's edges, its frames, and every run of linked frames.
 
     ``neighbours[i]`` links frames ``i`` and ``i + 1``. The tree grows from the run of linked frames
     that holds the ``wanted`` one, or else from the longest run. ``longest`` is the longer side
@@ -58,7 +60,7 @@ def connect(
                 placed += run
                 break
     edges += [Edge(i, i + 1, link) for i, link in enumerate(neighbours) if link and i in placed]
-    return edges, sorted(placed)
+    return edges, sorted(placed), runs
 
 
 def place(

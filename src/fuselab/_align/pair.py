@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array, to_gray
+from .._filters.perspective import warp_perspective
 from .models import Matches, corners, fit, project, rescaled
 
 _COARSEST = 40  # the least size in pixels of the pyramid's top level, along its shorter side
@@ -22,7 +23,6 @@ _LEAST_LIKENESS = 0.5
 _GOOD_LIKENESS = 0.9
 _GIVE_UP = 1.3
 _MOST_ZOOM = 1.6
-_INVERSE = cv2.WARP_INVERSE_MAP
 
 
 @dataclass(frozen=True)
@@ -101,15 +101,13 @@ def _correlate(fixed: Array, moving: Array, zoom: float) -> Array:
 
 
 def _warp(image: Array, transform: Array) -> Array:
-    flags = cv2.INTER_LINEAR | _INVERSE
-    size = image.shape[::-1]
-    return cv2.warpPerspective(image, transform, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return warp_perspective(image, transform, image.shape)
 
 
 def _likeness(fixed: Array, moving: Array, transform: Array) -> float:
     """Correlation in a band coarse enough to survive defocus, where the two images overlap."""
-    size = fixed.shape[::-1]
-    overlap = cv2.warpPerspective(np.ones_like(fixed), transform, size, flags=_INVERSE) > 0
+    whole = np.ones_like(fixed)
+    overlap = warp_perspective(whole, transform, fixed.shape, border=cv2.BORDER_CONSTANT) > 0
     if overlap.mean() < 0.5:
         return 0.0
     a, b = (

@@ -96,6 +96,10 @@ def main(arguments: list[str] | None = None) -> None:
 
 def run() -> None:
     """``main`` as a whole process, which spares it searching Numba's many objects for cycles."""
+    # Left closed, a stream's number would go to the next file, and decoders would print into it.
+    for name, mode in {"stdin": "r", "stdout": "w", "stderr": "w"}.items():
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, errors="replace"))
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot hold every name
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.freeze()

@@ -1,5 +1,6 @@
 """Messages and progress bars. All go to stderr, so that stdout holds only results."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +16,10 @@ _FLAGS = {"select": "--first, --last and --step", "options": "--set"}
 
 def say(message: str) -> None:
     """One line, whatever control characters a file name or a decoder's message holds."""
-    sys.stderr.write(one_line(message) + "\n")
+    try:
+        sys.stderr.write(one_line(message) + "\n")
+    except OSError:  # nobody is listening, which is no reason to stop the work
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def as_flag(name: str, value: object) -> str:

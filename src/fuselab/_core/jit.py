@@ -2,17 +2,19 @@
 
 import logging
 from collections.abc import Callable
-from functools import cache, partial
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Inputs are checked to be finite, so min and max can be single vector instructions. Sums keep the
 # order in which they are written.
 _FAST_MATH = {"nnan", "nsz", "contract"}
+_FunctionCache: Any = caching.FunctionCache  # which has no annotations
 
 
 def kernel(function: Function) -> Function:
@@ -26,11 +28,26 @@ def summing_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, fast_math: set[str]) -> Function:
-    compiler = partial(numba.njit, function, nogil=True, fastmath=fast_math, error_model="numpy")
-    try:
-        return cast(Function, compiler(cache=True))
-    except RuntimeError:  # neither the package's folder nor the user's cache is writable
-        return cast(Function, compiler())
+    dispatcher = numba.njit(function, nogil=True, fastmath=fast_math, error_model="numpy")
+    with suppress(RuntimeError, OSError):  # no folder for the cache is writable
+        dispatcher._cache = _ForgivingCache(function)
+    return cast(Function, dispatcher)
+
+
+class _ForgivingCache(_FunctionCache):  # type: ignore[misc]
+    """A power cut leaves empty files in the cache, and a disk fills up. Neither stops a run."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling raises nearly any type
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, code)
 
 
 @cache

@@ -3,6 +3,8 @@
 import math
 import re
 
+# Control codes, line separators, overrides of the writing direction, and undecodable bytes.
+_DISRUPTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     # After a row's \\, a bracket or a star would be read as its argument.
@@ -17,11 +19,13 @@ _LATEX = {
 
 
 def one_line(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+    """Spaces for what would break a line or disguise it. Any other character is part of a name."""
+    return _DISRUPTIVE.sub(" ", text)
 
 
 def for_latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in one_line(text))
+    printable = (character if character.isprintable() else " " for character in text)
+    return "".join(_LATEX.get(character, character) for character in printable)
 
 
 def for_markdown(text: str) -> str:

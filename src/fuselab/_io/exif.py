@@ -14,7 +14,8 @@ PREFIX = b"Exif\0\0"
 ASCII, SHORT, LONG, RATIONAL = 2, 3, 4, 5
 ORIENTATION, SOFTWARE, MAKER_NOTE, COLOUR_SPACE, TAKEN = 274, 305, 37500, 40961, 36867
 PHOTO, GPS, INTEROP = 34665, 34853, 40965
-DESCRIPTION = 270
+DESCRIPTION, XMP, IPTC = 270, 700, 33723
+_UTF8 = 129  # a type of Exif 3.0, which Pillow skips
 # Such a description lists the source's planes, and would make the output seem to lack them.
 _LAYOUT = re.compile(rb'^(ImageJ|SCIFIO|shape)=|"shape":|OME>\s*$')
 _RESOLUTIONS = (282, 283)
@@ -147,19 +148,32 @@ class _Directories:
                 # Pillow reads text as Latin-1 but writes it as ASCII; as bytes, a © survives.
                 tags[tag] = (kind, value.encode("latin-1") if isinstance(value, str) else value)
         listed = self._listed(link[1])
-        self.damaged |= listed is None or not listed <= tags.keys()
+        for tag, (kind, length, slot) in (listed or {}).items():
+            if kind == _UTF8 and (text := self._value(length, slot)) is not None:
+                tags[tag] = (ASCII, text.rstrip(b"\0"))  # as older readers expect UTF-8 text
+        self.damaged |= listed is None or not listed.keys() <= tags.keys()
         return tags
 
-    def _listed(self, start: int) -> set[int] | None:
-        """The tags that have a value, or ``None`` if the list is cut short."""
+    def _value(self, length: int, slot: bytes) -> bytes | None:
+        """A short value lies in its entry's last field, and a long one where that points."""
+        if length <= len(slot):
+            return slot[:length]
+        place = int.from_bytes(slot, "big" if self.head.startswith(b"MM") else "little")
+        if place + length > self.file.seek(0, io.SEEK_END):
+            return None
+        self.file.seek(place)
+        return self.file.read(length)
+
+    def _listed(self, start: int) -> dict[int, tuple[int, int, bytes]] | None:
+        """The entry of each tag that has a value, or ``None`` if the list is cut short."""
         order = ">" if self.head.startswith(b"MM") else "<"
-        forms = ("Q", "HHQ8x") if len(self.head) > 8 else ("H", "HHI4x")
+        forms = ("Q", "HHQ8s") if len(self.head) > 8 else ("H", "HHI4s")
         number, entry = (struct.Struct(order + form) for form in forms)
         self.file.seek(start)
         try:
             (count,) = number.unpack(self.file.read(number.size))
             entries = (entry.unpack(self.file.read(entry.size)) for _ in range(count))
-            return {tag for tag, _, values in entries if values}
+            return {tag: (kind, length, slot) for tag, kind, length, slot in entries if length}
         except struct.error:
             return None
 

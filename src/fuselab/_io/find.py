@@ -13,7 +13,14 @@ from .origin import Origin, origin_of
 from .read import read_tags
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
-FRAME_SUFFIXES = (*IMAGE_SUFFIXES, *heif.SUFFIXES, *raw.SUFFIXES)
+FRAME_SUFFIXES = (*IMAGE_SUFFIXES, ".jfif", ".jpe", ".webp", *heif.SUFFIXES, *raw.SUFFIXES)
+_UNREAD_PICTURES = (
+    *(".gif", ".avif", ".jxl", ".jp2", ".j2k", ".psd", ".psb", ".xcf", ".exr", ".hdr", ".tga"),
+    *(".ppm", ".pgm", ".pnm", ".pfm", ".pcx", ".qoi", ".dcm", ".fits", ".fit", ".x3f", ".gpr"),
+    *(".raw", ".mpo", ".jxr"),
+)
+# What follows a shot's name in its twins: a Pixel phone's labels, or the RAW file's own extension.
+_TWIN_LABEL = re.compile(rf"\.raw-\d+(\..*)?$|({'|'.join(map(re.escape, raw.SUFFIXES))})$")
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -47,6 +54,8 @@ def frame_files(path: Path, outputs: Collection[Path] = ()) -> list[Path]:
     else:
         return [path]
     if found := visible_files(candidates, FRAME_SUFFIXES):
+        warn_of_unread_pictures(candidates)
+        warn_of_unused_videos(candidates, found)
         return tidy(found, outputs)
     if len(videos := visible_files(candidates, video.SUFFIXES)) == 1:
         return videos
@@ -56,7 +65,28 @@ def frame_files(path: Path, outputs: Collection[Path] = ()) -> list[Path]:
         raise FuselabError(
             f"{path}: holds no images, only folders", "name one", Advice("use {batch}")
         )
-    raise FuselabError(f"{path}: holds no images", "give JPEG, PNG, BMP, TIFF, RAW or HEIF files")
+    unread = visible_files(candidates, _UNREAD_PICTURES)
+    raise FuselabError(
+        f"{path}: holds no images"
+        + (f" that fuselab reads, only others such as {unread[0].name}" if unread else ""),
+        "give JPEG, PNG, BMP, WebP, TIFF, RAW or HEIF files",
+    )
+
+
+def warn_of_unread_pictures(files: Iterable[Path]) -> None:
+    if unread := visible_files(files, _UNREAD_PICTURES):
+        warn(f"{_listed(unread)}: not used, being of a kind that fuselab does not read")
+
+
+def warn_of_unused_videos(files: Iterable[Path], frames: Collection[Path]) -> None:
+    """A phone's moving twin of a still is not worth a word."""
+    shots = set(map(_shot, frames))
+    if clips := [clip for clip in visible_files(files, video.SUFFIXES) if _shot(clip) not in shots]:
+        warn(f"{_listed(clips)}: not used, as there are still pictures", "name a video to stack it")
+
+
+def _listed(files: Sequence[Path]) -> str:
+    return ", ".join([str(files[0]), *(file.name for file in files[1:])])
 
 
 def argument_files(paths: Sequence[Path], outputs: Collection[Path] = ()) -> list[Path]:
@@ -72,7 +102,9 @@ def tidy(files: list[Path], outputs: Collection[Path] = ()) -> list[Path]:
 
 
 def without_twins(files: list[Path]) -> list[Path]:
-    return _without_twins(_without_twins(files, raw.SUFFIXES), heif.SUFFIXES)
+    for suffixes in raw.SUFFIXES, heif.SUFFIXES, [".webp"]:
+        files = _without_twins(files, suffixes)
+    return files
 
 
 def _matches(pattern: Path) -> list[Path]:
@@ -139,21 +171,21 @@ def _unnumbered(file: Path) -> str:
     return re.sub(r"\d+", "0", file.name.casefold())
 
 
+def _shot(file: Path) -> tuple[Path, str]:
+    return file.parent, _TWIN_LABEL.sub("", file.stem.casefold())
+
+
 def _without_twins(files: list[Path], suffixes: Collection[str]) -> list[Path]:
     """Keep the camera's own rendering of each shot, unless some shots have none."""
-
-    def shot(file: Path) -> tuple[Path, str]:
-        return file.parent, file.stem.casefold()
-
-    special = {shot(file) for file in files if file.suffix.lower() in suffixes}
-    ordinary = {shot(file) for file in files if file.suffix.lower() not in suffixes}
+    special = {_shot(file) for file in files if file.suffix.lower() in suffixes}
+    ordinary = {_shot(file) for file in files if file.suffix.lower() not in suffixes}
     if not (twins := special & ordinary):
         return files
     drop_special = special <= ordinary
     dropped = [
         file
         for file in files
-        if shot(file) in twins and (file.suffix.lower() in suffixes) == drop_special
+        if _shot(file) in twins and (file.suffix.lower() in suffixes) == drop_special
     ]
     pattern = dropped[0].with_name(f"*{dropped[0].suffix}")
     warn(f"{pattern}: these are twins of other frames and are not used", "name them to use them")

@@ -1,5 +1,6 @@
 """One picture in a file, described before it is decoded."""
 
+import errno
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,16 @@ from .metadata import Metadata
 
 MAX_PIXELS = 500_000_000
 _FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+_SYSTEM_FAULTS = (
+    *(errno.ENOENT, errno.EACCES, errno.EISDIR, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG),
+    *(errno.EMFILE, errno.ENFILE, errno.ESTALE),
+)
+_PROGRAMMING_FAULTS = (AttributeError, NameError, ImportError, TypeError, AssertionError, KeyError)
+_UNSUPPORTED = re.compile(
+    r"unsupported|not supported|not (yet )?implemented|requires the|decoder not found|"
+    r"cannot handle|not a known COMPRESSION",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,7 @@ class Frame:
         metadata: Read on demand, so that a long stack does not hold every frame's.
         reduced: Gives the means of blocks of a given side, or ``None`` if it has no short cut.
         full_range: The type's largest value is known to be white.
+        orientation: The EXIF orientation by which the stored pixels were turned upright.
     """
 
     name: str
@@ -38,6 +50,7 @@ class Frame:
     metadata: Callable[[], Metadata] = Metadata
     reduced: Callable[[int], Array | None] = lambda factor: None
     full_range: bool = False
+    orientation: int = 1
 
 
 @dataclass(frozen=True)
@@ -116,10 +129,23 @@ def naming_failures(name: str | Path) -> Iterator[None]:
         ) from error
     except UnicodeEncodeError as error:  # rawpy's, on Linux
         raise FuselabError(f"{name}: its path is not valid UTF-8", "rename it") from error
-    except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
-        raise FuselabError(f"{name}: {error.strerror}", "check the path") from error
     except Exception as error:  # decoders raise nearly any type on damaged data
-        cause = " ".join(str(error).split())
-        # LibRaw's text comes as bytes, and FFmpeg's after a code.
-        cause = re.sub(r"^b'(.*)'$|^\[Errno -?\d+\] ", r"\1", cause)
-        raise FuselabError(f"{name}: damaged or cut short ({cause})", "copy it again") from error
+        raise _diagnosis(name, error) from error
+
+
+def _diagnosis(name: str | Path, error: Exception) -> FuselabError:
+    """Tells damage apart from the system's faults, missing features, and fuselab's own bugs."""
+    if isinstance(error, OSError) and error.errno in _SYSTEM_FAULTS:
+        return FuselabError(f"{name}: {error.strerror}", "check the path")
+    # LibRaw's text comes as bytes, and FFmpeg's after a code.
+    cause = re.sub(r"^b'(.*)'$|^\[Errno -?\d+\] ", r"\1", " ".join(str(error).split()))
+    if isinstance(error, NotImplementedError) or _UNSUPPORTED.search(cause):
+        return FuselabError(
+            f"{name}: uses a feature that fuselab cannot read ({cause})", "export it as TIFF"
+        )
+    if isinstance(error, _PROGRAMMING_FAULTS):
+        return FuselabError(
+            f"{name}: reading it failed ({type(error).__name__}: {cause})",
+            "if other programs open it, this is a fault in fuselab, so please report it",
+        )
+    return FuselabError(f"{name}: damaged or cut short ({cause})", "copy it again")

@@ -18,9 +18,9 @@ FramesLike = FilePath | Array | Iterable[FilePath | Array]
 _SLICE = re.compile(r"(?<![a-z])z=?(\d+)", re.IGNORECASE)
 
 
-def open_inputs(sources: FramesLike) -> Recording:
+def open_inputs(sources: FramesLike, *, as_stored: bool = False) -> Recording:
     """Describe every frame without decoding it. The sources follow each other along Z."""
-    parts = list(_parts(sources))
+    parts = list(_parts(sources, as_stored))
     if not parts:
         raise FuselabError("there are no frames; a stack needs two or more")
     first = parts[0]
@@ -53,7 +53,7 @@ def _warn_if_slices_repeat(files: list[Path]) -> None:
         )
 
 
-def _parts(sources: FramesLike) -> Iterator[Recording]:
+def _parts(sources: FramesLike, as_stored: bool) -> Iterator[Recording]:
     if is_array(sources):
         if frames := volume_frames(sources):
             yield Recording([[frames]])
@@ -69,7 +69,7 @@ def _parts(sources: FramesLike) -> Iterator[Recording]:
             continue
         for path in frame_files(Path(source)):
             if path.resolve() not in in_a_set:
-                part = open_file(path, developer)
+                part = open_file(path, developer, as_stored=as_stored)
                 if len(part.files) > 1:
                     in_a_set.update(file.resolve() for file in part.files)
                 yield part

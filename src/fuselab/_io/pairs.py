@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._core.errors import FuselabError
-from .find import FRAME_SUFFIXES, visible_files
+from .find import FRAME_SUFFIXES, visible_files, warn_of_unread_pictures
 
 INFRARED = ("ir", "infrared", "inf", "thermal", "lwir")
 VISIBLE = ("vi", "vis", "visible", "rgb")
@@ -39,6 +39,7 @@ def pair_folders(folders: Sequence[Path]) -> Pairing:
     for folder, files in zip(folders, listed, strict=True):
         if not files:
             raise FuselabError(f"{folder}: holds no images", "check the path")
+        warn_of_unread_pictures(folder.iterdir())
     named = [by_name(files) for files in listed]
     labels = [*INFRARED, *VISIBLE, *(folder.name for folder in folders)]
     bare = not set(named[0]).intersection(*named[1:])

@@ -1,6 +1,11 @@
 """Reading image files. The content decides the format, not the extension."""
 
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from .._core.arrays import Array, FilePath
 from .._core.errors import FuselabError
@@ -8,15 +13,29 @@ from .formats import heif, raw, tiff, video
 from .formats.bmp import open_bmp
 from .formats.jpeg import open_jpeg
 from .formats.png import open_png
+from .formats.webp import open_webp
 from .frame import Frame, Recording, naming_failures
 from .metadata import Metadata
 
-_PLAIN = {"JPEG": open_jpeg, "PNG": open_png, "BMP": open_bmp, "HEIF": heif.open_heif}
-_SIGNATURES = {b"\xff\xd8\xff": "JPEG", b"\x89PNG": "PNG", b"BM": "BMP"}
+_PLAIN = {
+    "JPEG": open_jpeg,
+    "PNG": open_png,
+    "BMP": open_bmp,
+    "WebP": open_webp,
+    "HEIF": heif.open_heif,
+}
+_SIGNATURES = {"JPEG": rb"\xff\xd8\xff", "PNG": rb"\x89PNG", "BMP": b"BM", "WebP": b"RIFF....WEBP"}
+_NOT_READ = {
+    "AVIF": b"....ftypavif",
+    "JPEG XL": rb"\xff\x0a|....JXL ",
+    "JPEG 2000": b"....jP  ",
+    "Photoshop files": b"8BPS",
+    "OpenEXR": rb"v/1\x01",
+}
 
 
 def read(path: FilePath) -> Array:
-    """Read a JPEG, PNG, BMP, TIFF, RAW or HEIF file as an ``(H, W)`` or ``(H, W, 3)`` RGB array.
+    """Read a JPEG, PNG, BMP, WebP, TIFF, RAW or HEIF file as ``(H, W)``, or ``(H, W, 3)`` in RGB.
 
     The image is turned upright as its EXIF orientation asks, and has no alpha channel.
 
@@ -58,19 +77,51 @@ def read_tags(path: Path) -> Metadata:
     return Metadata() if kind == "video" else open_file(path).first.metadata()
 
 
-def open_file(path: Path, developer: raw.Developer | None = None) -> Recording:
-    """Every frame in a file. RAW files that share a ``developer`` get one white balance."""
+def open_file(
+    path: Path, developer: raw.Developer | None = None, *, as_stored: bool = False
+) -> Recording:
+    """Every frame in a file. RAW files that share a ``developer`` get one white balance.
+
+    ``as_stored`` leaves out a DNG's default crop, and the stretching of a video's oblong pixels.
+    """
     kind = identify(path)
     with naming_failures(path):
+        watch = _Watch(path)
         if kind == "TIFF":
-            return tiff.open_tiff(path)
-        if kind == "video":
-            frames = video.open_video(path)
+            recording = tiff.open_tiff(path)
+        elif kind == "video":
+            recording = Recording([[video.open_video(path, stretch=not as_stored)]], (path,))
         elif kind == "RAW":
-            frames = [(developer or raw.Developer()).open(path)]
+            frame = (developer or raw.Developer()).open(path, crop=not as_stored)
+            recording = Recording([[[frame]]], (path,))
         else:
-            frames = [_PLAIN[kind](path)]
-    return Recording([[frames]], (path,))
+            recording = Recording([[[_PLAIN[kind](path)]]], (path,))
+    stacks = [[list(map(watch.over, stack)) for stack in moment] for moment in recording.stacks]
+    return replace(recording, stacks=stacks)
+
+
+class _Watch:
+    """A frame is read more than once, and a file that changed in between would spoil the result."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._version = self._current()
+
+    def over(self, frame: Frame) -> Frame:
+        load, reduced = partial(self._checked, frame.load), partial(self._checked, frame.reduced)
+        return replace(frame, load=load, reduced=reduced)
+
+    def _checked(self, read: Callable[..., Any], *arguments: int) -> Any:
+        try:
+            return read(*arguments)
+        finally:
+            if self._current() != self._version:
+                raise FuselabError(f"{self._path}: changed while it was in use", "start again")
+
+    def _current(self) -> tuple[int, ...]:
+        with naming_failures(self._path):
+            status = self._path.stat()
+        return status.st_size, status.st_mtime_ns
 
 
 def identify(path: Path) -> str:
@@ -79,9 +130,12 @@ def identify(path: Path) -> str:
             start = file.read(32)
         if not start:
             raise FuselabError(f"{path}: the file is empty", "copy it again")
-        for signature, kind in _SIGNATURES.items():
-            if start.startswith(signature):
+        for kind, signature in _SIGNATURES.items():
+            if re.match(signature, start, re.DOTALL):
                 return kind
+        for kind, signature in _NOT_READ.items():
+            if re.match(signature, start, re.DOTALL):
+                raise FuselabError(f"{path}: fuselab does not read {kind}", "export it as TIFF")
         if start.startswith(b"ftyp", 4) and start[8:12] in heif.BRANDS:
             return "HEIF"
         is_tiff, suffix = start.startswith(tiff.SIGNATURES), path.suffix.lower()
@@ -90,6 +144,9 @@ def identify(path: Path) -> str:
             return "RAW"
         if is_tiff:
             return "RAW" if tiff.holds_sensor_data(path) else "TIFF"
-        if video.has_video_signature(start) or suffix in video.SUFFIXES:
+        if video.has_video_signature(start) or suffix in video.SUFFIXES or video.is_video(path):
             return "video"
-    raise FuselabError(f"{path}: not an image", "use JPEG, PNG, BMP, TIFF, RAW, HEIF or video")
+    raise FuselabError(
+        f"{path}: not an image of a kind that fuselab reads",
+        "use JPEG, PNG, BMP, WebP, TIFF, RAW, HEIF or video",
+    )

@@ -28,12 +28,15 @@ def read_stored(
         if path.stat().st_size > _MOST_MEGABYTES * 2**20:
             raise FuselabError(f"{path}: is over {_MOST_MEGABYTES} MB, so not {kind}", *remedies)
         text = path.read_text(encoding="utf-8-sig")
-        if (version := msgspec.json.decode(text, type=Versioned).version) not in forms:
+        # Not strictly: MATLAB and others write every number as a float.
+        if (
+            version := msgspec.json.decode(text, type=Versioned, strict=False).version
+        ) not in forms:
             raise FuselabError(
                 f"{path}: has format version {version}, and this fuselab reads up to {max(forms)}",
                 "upgrade fuselab",
             )
-        return msgspec.json.decode(text, type=forms[version])
+        return msgspec.json.decode(text, type=forms[version], strict=False)
     except OSError as error:
         raise FuselabError(f"{path}: {error.strerror}", "check the path") from error
     except UnicodeDecodeError as error:

@@ -10,7 +10,7 @@ from typing import Any
 
 from .._core.arrays import Array, size_text
 from .._core.errors import FuselabError, require
-from .formats.video import PictureFormat, picture_track
+from .formats.video import PictureFormat, open_container, picture_track
 from .formats.video_length import warn_if_cut_short
 from .frame import naming_failures
 
@@ -40,7 +40,7 @@ class VideoStream:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._av = require("av", extra="video", purpose=f"{path}: reading video")
-        with naming_failures(path), self._av.open(str(path.absolute())) as container:
+        with naming_failures(path), open_container(path) as container:
             track = picture_track(container, path)
             # AVI has only the order of decoding, and FFmpeg's guess at the rest can be jumbled.
             self._stamp = "dts" if container.format.name == "avi" else "pts"
@@ -64,7 +64,7 @@ class VideoStream:
 
     def shots(self, since: float = 0) -> Generator[VideoFrame, None, None]:
         """Frames in order of time, from a key frame near ``since`` seconds to the end."""
-        with naming_failures(self.path), self._av.open(str(self.path.absolute())) as container:
+        with naming_failures(self.path), open_container(self.path) as container:
             track = picture_track(container, self.path)
             jump = since > 0 and self._stamped
             if jump:
@@ -77,8 +77,8 @@ class VideoStream:
                     if not jump and (picture.is_corrupt or packet.is_corrupt):
                         raise ValueError(f"at {float(time):.2f} s")
                     yield VideoFrame(time, partial(self._pixels, picture, time))
-            if not jump:  # AVI also counts the empty frames that stand for a pause
-                warn_if_cut_short(self.path, packets, track.frames if self._stamp == "pts" else 0)
+            if not jump:
+                warn_if_cut_short(self.path, packets, track)
 
     def _time(self, stamp: int | None, unit: Fraction, previous: Fraction | None) -> Fraction:
         """A frame with no stamp, or one that runs backward, follows the last at the usual rate."""

@@ -1,20 +1,18 @@
 """Writing image files. The extension decides the format."""
 
 import io
-import struct
-import zlib
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
-from .._core.arrays import Array, FilePath, check_image, convert_depth, size_text, white_level
+from .._core.arrays import Array, FilePath, check_image, convert_depth, white_level
 from .._core.errors import FuselabError, warn
-from .exif import MAKER_NOTE, PREFIX, Exif
-from .formats.png import EXIF_CHUNK, PROFILE_CHUNK, packed_chunk
+from .colour import is_srgb
 from .metadata import Metadata, metadata_for
 from .output import Drafts
+from .write_jpeg import write_jpeg
+from .write_png import write_png
 from .write_tiff import write_tiff
 
 QUALITY = 95
@@ -27,9 +25,6 @@ _FORMATS = {
     ".tiff": "TIFF",
 }
 _MOST_BITS = {"JPEG": 8, "BMP": 8, "PNG": 16, "TIFF": 64}
-_JPEG_SIDE, _JPEG_SEGMENT = 65500, 65533
-_PNG_HEADER = 33  # the signature and IHDR
-_ICC_PREFIX = b"ICC_PROFILE\0"
 
 
 def write(
@@ -84,18 +79,13 @@ def write_image(
     if name == "TIFF":
         write_tiff(drafts, path, image, image.shape, image.dtype, metadata)
         return
-    exif, icc = metadata_for(metadata, image.shape)
     with drafts.create(path) as temporary:
         if name == "JPEG":
-            _write_jpeg(temporary, image, exif, icc, quality, path)
+            write_jpeg(temporary, image, metadata, quality, path)
         elif name == "PNG":
-            _write_png(temporary, image, exif, icc)
+            write_png(temporary, image, metadata, path)
         else:
-            from PIL import Image
-
-            # Given a real file, Pillow can overlook a full disk.
-            Image.fromarray(image).save(encoded := io.BytesIO(), name)
-            temporary.write_bytes(encoded.getbuffer())
+            _write_bmp(temporary, image, metadata, path)
 
 
 def output_format(path: Path) -> str:
@@ -129,61 +119,12 @@ def warn_if_narrowed(path: Path, dtype: np.dtype[Any]) -> None:
         warn(f"{path}: {name} cannot hold {dtype}, so it has {narrowed}; TIFF keeps every bit")
 
 
-def _write_jpeg(
-    temporary: Path, image: Array, exif: Exif | None, icc: bytes | None, quality: int, path: Path
-) -> None:
-    """simplejpeg needs no copy of the pixels, unlike Pillow and OpenCV, but writes no metadata."""
-    import simplejpeg
+def _write_bmp(temporary: Path, image: Array, metadata: Metadata, path: Path) -> None:
+    from PIL import Image
 
-    if max(image.shape) > _JPEG_SIDE:
-        raise FuselabError(f"{path}: {size_text(image.shape)} is too large for JPEG", "use TIFF")
-    pixels = np.ascontiguousarray(np.atleast_3d(image))
-    space, sampling = ("RGB", "444") if image.ndim == 3 else ("GRAY", "Gray")
-    data = memoryview(simplejpeg.encode_jpeg(pixels, int(quality), space, sampling, fastdct=False))
-    segments = [(0xFFE1, block) for block in _exif_segments(exif, path)]
-    segments += [(0xFFE2, block) for block in _icc_segments(icc or b"")]
-    after_jfif = 4 + int.from_bytes(data[4:6])
-    with temporary.open("wb") as file:
-        file.write(data[:after_jfif])
-        for marker, block in segments:
-            file.write(struct.pack(">HH", marker, len(block) + 2) + block)
-        file.write(data[after_jfif:])
-
-
-def _exif_segments(exif: Exif | None, path: Path) -> list[bytes]:
-    if exif is None:
-        return []
-    while len(block := exif.block()) > _JPEG_SEGMENT:
-        tags, tag = max(
-            (
-                (tags, tag)
-                for tags in (exif.main, exif.photo, exif.gps, exif.interop)
-                for tag in tags
-            ),
-            key=lambda place: len(repr(place[0][place[1]])),
-        )
-        del tags[tag]
-        if tag != MAKER_NOTE:  # those of RAW files hold whole previews
-            warn(f"{path}: EXIF tag {tag} is too long for JPEG and is left out; TIFF keeps it")
-    return [block]
-
-
-def _icc_segments(icc: bytes) -> list[bytes]:
-    room = _JPEG_SEGMENT - len(_ICC_PREFIX) - 2
-    parts = [icc[start : start + room] for start in range(0, len(icc), room)]
-    return [_ICC_PREFIX + bytes([n, len(parts)]) + part for n, part in enumerate(parts, start=1)]
-
-
-def _write_png(path: Path, image: Array, exif: Exif | None, icc: bytes | None) -> None:
-    """OpenCV would refuse the whole image for any flaw that libpng finds in the profile."""
-    pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
-    encoded, data = cv2.imencode(".png", pixels)
-    if not encoded:
-        raise OSError("the PNG encoder failed")
-    with path.open("wb") as file:
-        file.write(data.data[:_PNG_HEADER])
-        if icc:
-            file.write(packed_chunk(PROFILE_CHUNK, b"ICC Profile\0\0" + zlib.compress(icc)))
-        if exif:
-            file.write(packed_chunk(EXIF_CHUNK, exif.block().removeprefix(PREFIX)))
-        file.write(data.data[_PNG_HEADER:])
+    _, icc = metadata_for(metadata, image.shape)
+    if metadata.cicp or (icc and not is_srgb(icc)):
+        warn(f"{path}: BMP cannot state colours, so it will be shown as sRGB", "write a PNG")
+    # Given a real file, Pillow can overlook a full disk.
+    Image.fromarray(image).save(encoded := io.BytesIO(), "BMP")
+    temporary.write_bytes(encoded.getbuffer())

@@ -12,12 +12,13 @@ import numpy as np
 
 from .._core.arrays import Array
 from .calibration import Calibration
-from .exif import ASCII, DESCRIPTION, GPS, LONG, PHOTO, RATIONAL, SOFTWARE, Exif
-from .metadata import Metadata, metadata_for
+from .exif import ASCII, DESCRIPTION, GPS, IPTC, LONG, PHOTO, RATIONAL, SOFTWARE, XMP, Exif
+from .metadata import Metadata, metadata_for, warn_if_colours_are_lost
 from .output import Drafts
+from .xmp import xmp_for
 
 _X_RESOLUTION, _Y_RESOLUTION, _RESOLUTION_UNIT = 282, 283, 296
-_LONG8, _SIGNED_RATIONAL = 16, 10
+_BYTE, _UNDEFINED, _SIGNED_RATIONAL, _LONG8 = 1, 7, 10, 16
 _CLASSIC_BYTES = 2**32 - 2**25
 # tifffile writes these links only if they are given by name.
 _LINKS = {PHOTO: "ExifTag", GPS: "GPSTag"}
@@ -42,6 +43,11 @@ def write_tiff(
     big = math.prod((*leading.values(), *shape)) * dtype.itemsize > _CLASSIC_BYTES
     exif, icc = metadata_for(metadata, shape)
     options: dict[str, Any] = {"metadata": None} | _exif_options(exif or Exif(), big)
+    warn_if_colours_are_lost(path, metadata, carried=icc)
+    blocks = {XMP: (_BYTE, xmp_for(metadata.xmp, path)), IPTC: (_UNDEFINED, metadata.iptc)}
+    options["extratags"] += [
+        (tag, kind, len(block), block, True) for tag, (kind, block) in blocks.items() if block
+    ]
     named_ome = path.stem.lower().endswith(".ome")
     if leading or metadata.pixel_size or named_ome:
         axes = "".join(leading) + "YXS"[: len(shape)]

@@ -1,6 +1,6 @@
 """One job for each stack in some folders."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from .._core.errors import FuselabError, Wording
 from .._core.work import Progress, no_progress
 from .._io.output import Drafts, check_folder
 from .._stack.result import BIT_DEPTHS
-from .._stack.settings import StackSettings
+from .._stack.settings import ALL_FRAMES, StackSettings
 from .cluster import on_cluster
 from .groups import RECORDS, Group, find_groups
 from .job import Job, Outcome
@@ -49,13 +49,38 @@ def stack_batch(
     for folder in written:
         check_folder(folder)
     groups = [group for folder in folders for group in find_groups(folder, gap, written)]
-    jobs = [
-        _job(group, settings, _outputs_of(group.name, outputs, suffix), progress)
-        for group in _named_apart(groups)
-    ]
-    return run_jobs(
-        jobs, outputs.image / RECORDS, overwrite=overwrite, mapper=mapper, wording=wording
+    run = partial(
+        run_jobs,
+        records=outputs.image / RECORDS,
+        overwrite=overwrite,
+        mapper=mapper,
+        wording=wording,
     )
+
+    def job(group: Group) -> Job:
+        return _job(group, settings, _outputs_of(group.name, outputs, suffix), progress)
+
+    return _with_poses({group.name: group for group in _named_apart(groups)}, job, run)
+
+
+def _with_poses(
+    groups: dict[str, Group],
+    job: Callable[[Group], Job],
+    run: Callable[[list[Job]], Iterator[Outcome]],
+) -> Iterator[Outcome]:
+    """Only aligning shows that a group holds several poses. Each is then a job of its own."""
+    poses = []
+    for outcome in run([job(group) for group in groups.values()]):
+        if isinstance(outcome.value, list):
+            files = groups[outcome.name].files
+            poses += [
+                Group(f"{outcome.name}-pose-{number}", tuple(files[index] for index in pose))
+                for number, pose in enumerate(outcome.value, start=1)
+            ]
+        else:
+            yield outcome
+    if poses:
+        yield from _with_poses({pose.name: pose for pose in poses}, job, run)
 
 
 def _absolute(outputs: StackOutputs) -> StackOutputs:
@@ -107,10 +132,23 @@ def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress:
     )
 
 
+class _SeveralPosesError(Exception):
+    pass
+
+
 def _stack(
     group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress, drafts: Drafts
-) -> str:
+) -> str | list[list[int]]:
+    """The file that was written; or, with nothing written, the indices of each pose's files."""
     if group.problem:
         raise FuselabError(group.problem)
-    stack_files(group.files, settings, outputs, drafts, progress)
+
+    def split(poses: list[list[int]]) -> None:
+        if sum(map(len, poses)) == len(group.files) and settings.select == ALL_FRAMES:
+            raise _SeveralPosesError(poses)
+
+    try:
+        stack_files(group.files, settings, outputs, drafts, progress, split)
+    except _SeveralPosesError as found:
+        return list(found.args[0])
     return str(outputs.image)

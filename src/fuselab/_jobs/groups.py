@@ -13,6 +13,8 @@ from .._io.find import (
     in_natural_order,
     tidy,
     visible_files,
+    warn_of_unread_pictures,
+    warn_of_unused_videos,
     without_twins,
 )
 from .._io.formats import video
@@ -59,9 +61,12 @@ def _in_subfolder(folder: Path, gap: float | None) -> list[Group]:
     images = visible_files(folder.iterdir(), FRAME_SUFFIXES)
     videos = visible_files(folder.iterdir(), video.SUFFIXES)
     if not images and not videos:
-        warn(f"{folder}: holds no images, so it is passed over")
+        warn(f"{folder}: holds no images that fuselab reads, so it is passed over")
         return []
     if gap is None and (images or len(videos) == 1):
+        warn_of_unread_pictures(folder.iterdir())
+        if images:
+            warn_of_unused_videos(videos, images)
         return [Group(folder.name, tuple(tidy(images) if images else videos))]
     parts = _split(folder, GAP if gap is None else gap)
     return [replace(part, name=f"{folder.name}-{part.name}") for part in parts]
@@ -72,6 +77,7 @@ def _split(folder: Path, gap: float) -> Iterator[Group]:
     untimed: list[Path] = []
     found = visible_files(folder.iterdir(), FRAME_SUFFIXES)
     images = without_twins([file for file in found if file_origin(file) is Origin.SOURCE])
+    warn_of_unread_pictures(folder.iterdir())
     stems = {image.stem for image in images}
     for clip in visible_files(folder.iterdir(), video.SUFFIXES):
         if clip.stem not in stems:  # a phone's moving twin of a still is no stack

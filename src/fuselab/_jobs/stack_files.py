@@ -1,7 +1,7 @@
 """From frame files to output files: the work of ``fuselab stack``, for one stack."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -38,6 +38,7 @@ def stack_files(
     outputs: StackOutputs,
     drafts: Drafts,
     progress: Progress = no_progress,
+    on_poses: Callable[[list[list[int]]], None] | None = None,
 ) -> None:
     """Check every output, then fuse and write. Channels and time points make a TIFF's pages."""
     settings.check()
@@ -50,7 +51,9 @@ def stack_files(
     writer = _Writer(hyperstack, outputs, drafts, progress)
     writer.check()
 
-    registrations = [register(first, settings, progress) for first, *_ in hyperstack.time_points]
+    registrations = [
+        register(first, settings, progress, on_poses) for first, *_ in hyperstack.time_points
+    ]
     if outputs.aligned:
         writer.write_aligned(outputs.aligned, registrations)
     writer.write_results(settings, registrations)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 
 import cv2
@@ -40,7 +40,7 @@ class ScoredImage:
         self, fused: ImageLike, ir: ImageLike | None, data_range: float | None, crop_border: bool
     ) -> None:
         self.data_range = data_range
-        self._file_names = [Path(i).name for i in (ir, fused) if isinstance(i, str | PathLike)]
+        self._file_names = [fspath(i) for i in (ir, fused) if isinstance(i, str | PathLike)]
         whole, self.name = _load(fused, "the fused image")
         heat, self.ir_name = (None, "") if ir is None else _load(ir, "the infrared image")
         bordered = whole if heat is None else heat

@@ -7,6 +7,7 @@ from .._core.errors import Advice, FuselabError
 from .._io.calibration import Calibration
 from .._io.frame import Recording
 from .._io.inputs import FramesLike, open_inputs
+from .orientation import oriented_alike
 from .settings import StackSettings
 from .source import FrameSource
 
@@ -43,7 +44,7 @@ def open_source(frames: FramesLike, settings: StackSettings) -> FrameSource:
 def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
     """Every stack that the settings choose. A time point's channels share one leader."""
     settings.check()
-    recording = open_inputs(frames)
+    recording = open_inputs(frames, as_stored=settings.as_stored)
     name = str(recording.files[0]) if recording.files else "the stack"
     times = _chosen(settings.time, recording.times, "time point", name)
     channels = _chosen(settings.channel, recording.channels, "channel", name)
@@ -51,10 +52,11 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
     settings.chosen_method.check_size(recording.first.shape, name)
     slices = _selected(recording, settings, name)
     _chosen(settings.reference, len(slices), "frame", name)
+    reference = len(slices) // 2 if settings.reference is None else settings.reference
 
     def source(time: int, channel: int, leader: FrameSource | None) -> FrameSource:
         return FrameSource(
-            [recording.stacks[time][channel][z] for z in slices],
+            oriented_alike([recording.stacks[time][channel][z] for z in slices], reference),
             settings.data_range,
             files=recording.files,
             leader=leader,

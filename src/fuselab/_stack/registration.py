@@ -1,6 +1,6 @@
 """Stage 2, register: where each frame lies and how it was exposed, from reduced copies."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -9,7 +9,7 @@ import numpy as np
 
 from .._align import chain, exposure, pair
 from .._align.models import corners, project, rescaled
-from .._core.arrays import Array
+from .._core.arrays import Array, size_text
 from .._core.errors import Advice, FuselabError, warn
 from .._core.work import Progress, no_progress, ordered_map, reporting
 from .settings import StackSettings
@@ -17,6 +17,7 @@ from .source import FrameSource
 
 _PREVIEW = 700  # the least size of the longer side at which motion is measured
 _MOST_GAIN = 3.0  # a frame darker or brighter than this has lost its detail
+_OTHER_POSES = 0.3  # of the frames; fewer are more likely the blurred end of one stack
 _EDGE_SLACK = 0.5  # a pixel reaches this far past its centre
 
 
@@ -46,13 +47,21 @@ class Registration:
 
 
 def register(
-    source: FrameSource, settings: StackSettings, progress: Progress = no_progress
+    source: FrameSource,
+    settings: StackSettings,
+    progress: Progress = no_progress,
+    on_poses: Callable[[list[list[int]]], None] | None = None,
 ) -> Registration:
-    """Measure each frame's motion and exposure. Warns of each frame that it leaves out."""
+    """Measure each frame's motion and exposure. Warns of each frame that it leaves out.
+
+    If the frames turn out to be several stacks, ``on_poses`` is first given each one's indices.
+    """
     source = source.leader or source
     count, reference = len(source), settings.reference
     survey = _Survey(source, settings, progress)
     left_out = {i: "does not match its neighbours" for i in range(count) if i not in survey.placed}
+    if on_poses and (poses := _poses(survey)):
+        on_poses(poses)
     if settings.matches_exposure:
         dark = _too_dark(survey.placed, survey.thumbnails, reference)
         left_out |= dict.fromkeys(dark, "is far darker than the other frames")
@@ -82,6 +91,7 @@ class _Survey:
 
     Attributes:
         placed: The frames that the links join; all of them if there are no links.
+        runs: The frames, split wherever one does not match the next.
     """
 
     def __init__(self, source: FrameSource, settings: StackSettings, progress: Progress) -> None:
@@ -89,6 +99,11 @@ class _Survey:
         self._factor = source.preview_factor(_PREVIEW)
         self._size = tuple(length // self._factor for length in source.shape[:2])
         self._aligns = settings.align != "none" and pair.can_measure(self._size)
+        if not self._aligns and settings.align not in ("none", "auto"):
+            warn(
+                f"{source.name}: at {size_text(source.shape)}, is too narrow to align, so it is not"
+            )
+        self.runs: list[list[int]] = []
         self._edges: list[chain.Edge] = []
         self.thumbnails: dict[int, Array] = {}
         self.placed = list(range(len(source)))
@@ -119,12 +134,22 @@ class _Survey:
             return pair.link(self._look(first), self._look(second))
 
         reference = self._settings.reference
-        self._edges, joined = chain.connect(links, reference, bridge, max(self._size))
+        self._edges, joined, self.runs = chain.connect(links, reference, bridge, max(self._size))
         if self._edges:
             self.placed = joined
         else:
             frame = self._source.frames[len(self._source) // 2 if reference is None else reference]
             warn(f"{frame.name}: no other frame has detail that matches it, so none was aligned")
+
+
+def _poses(survey: _Survey) -> list[list[int]]:
+    """The stacks that the frames make, if much of what is left out makes stacks of its own."""
+    others = [run for run in survey.runs if len(run) > 1 and run[0] not in survey.placed]
+    if sum(map(len, others)) < _OTHER_POSES * sum(map(len, survey.runs)) or not others:
+        return []
+    starts = sorted(run[0] for run in (survey.placed, *others))
+    ends = [*starts[1:], survey.runs[-1][-1] + 1]
+    return [list(range(start, end)) for start, end in zip([0, *starts[1:]], ends, strict=True)]
 
 
 def _tidy(transform: Array) -> Array:

@@ -38,6 +38,8 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
     time: int | None = None
     guide_channel: int | None = None
     data_range: float | None = None
+    as_stored: bool = False
+    """Frames are neither cropped nor stretched as their files ask, as in release 1's retouching."""
 
     def __hash__(self) -> int:
         return hash((self.method, frozenset(self.options.items())))

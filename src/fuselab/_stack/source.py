@@ -11,6 +11,8 @@ from .._core.errors import FuselabError
 from .._core.work import ordered_map
 from .._io.frame import Frame
 
+_MOST_ASPECT = 8
+
 
 class FrameSource:
     """Two or more frames along Z, of one size and type. Only those in use are held in memory.
@@ -56,8 +58,11 @@ class FrameSource:
         return self._conform(pixels, frame.name)
 
     def preview_factor(self, longest: int) -> int:
-        """The largest power of two that leaves the longer side at least ``longest``."""
-        most = min(max(self.shape[:2]) // longest, min(self.shape[:2]))
+        """The largest power of two that leaves the longer side at least ``longest``.
+
+        A narrow strip is reduced less, so that it stays wide enough to measure.
+        """
+        most = min(max(self.shape[:2]), _MOST_ASPECT * min(self.shape[:2])) // longest
         return 1 << max(most.bit_length() - 1, 0)
 
     def preview(self, index: int, longest: int) -> Array:

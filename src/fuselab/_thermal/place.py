@@ -7,6 +7,7 @@ import numpy as np
 
 from .._align.models import corners, project
 from .._core.arrays import Array
+from .._filters.perspective import warp_perspective
 
 _FEATHER = 0.03  # of the infrared image's shorter side
 
@@ -18,8 +19,8 @@ def place(values: Array, to_visible: Array, size: tuple[int, ...]) -> Array:
     shrink = math.sqrt(values.shape[0] * values.shape[1] / area)
     if shrink > 1.2:  # or fine detail would alias
         values = cv2.GaussianBlur(values, (0, 0), math.sqrt(shrink**2 - 1) / 2)
-    placed = cv2.warpPerspective(
-        values, to_visible, size[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
+    placed = warp_perspective(
+        values, np.linalg.inv(to_visible), size, cv2.INTER_CUBIC, cv2.BORDER_REFLECT
     )
     return np.asarray(np.maximum(placed, 0, out=placed))
 
@@ -40,4 +41,4 @@ def coverage(ir_size: tuple[int, ...], to_visible: Array, size: tuple[int, ...])
     inside = np.outer(ramps[1], ramps[0])
     if inside.min() == 1:
         return None
-    return cv2.warpPerspective(inside, to_visible, size[1::-1], borderMode=cv2.BORDER_REPLICATE)
+    return warp_perspective(inside, np.linalg.inv(to_visible), size)

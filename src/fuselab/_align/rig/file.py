@@ -25,7 +25,7 @@ class _Stored(Versioned):
     ir: _Size
     visible: _Size
     matrix: tuple[_Row, _Row, _Row]
-    model: str = "homography"
+    model: str | None = None
     doubt: str | None = None
 
 
@@ -38,12 +38,13 @@ def write_rig(drafts: Drafts, path: Path, rig: Rig) -> None:
 def read_rig(path: Path) -> Rig:
     remedy = Advice("make one with {save_transform}")
     stored = read_stored(path, {_VERSION: _Stored}, "a saved transform", remedy)
-    if stored.model not in RIG_MODELS:
+    model = stored.model or "homography"
+    if model not in RIG_MODELS:
         raise FuselabError(
-            f"{path}: has the unknown model {stored.model!r}", f"use one of {', '.join(RIG_MODELS)}"
+            f"{path}: has the unknown model {model!r}", f"use one of {', '.join(RIG_MODELS)}"
         )
     matrix = np.array(stored.matrix)
     ir_size, visible_size = ((size.height, size.width) for size in (stored.ir, stored.visible))
     if reason := flaw(matrix, ir_size, visible_size):
         raise FuselabError(f"{path}: its matrix {reason}", "correct it, or estimate it again")
-    return Rig(matrix / matrix[2, 2], ir_size, visible_size, stored.model, stored.doubt)
+    return Rig(matrix / matrix[2, 2], ir_size, visible_size, model, stored.doubt)

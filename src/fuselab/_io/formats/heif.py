@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._core.errors import require
+from ..colour import cicp_of, profile_from_cicp
 from ..exif import Exif
 from ..frame import Frame, displayed, displayed_shape, naming_failures
 from ..metadata import Metadata
@@ -19,13 +20,15 @@ BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"
 def open_heif(path: Path) -> Frame:
     image = _primary_image(path)
     width, height = image.size
+    colour = image.mode.startswith("RGB")
     return Frame(
         str(path),
-        displayed_shape(path, height, width, colour=image.mode.startswith("RGB")),
+        displayed_shape(path, height, width, colour=colour),
         np.dtype(np.uint16 if ";" in image.mode else np.uint8),
         partial(_load, path),
-        partial(_metadata, path),
+        partial(_metadata, path, colour),
         full_range=True,
+        orientation=Exif.parse(image.info.get("exif")).orientation,
     )
 
 
@@ -34,11 +37,14 @@ def _primary_image(path: Path) -> Any:
     return reader.open_heif(path, convert_hdr_to_8bit=False)
 
 
-def _metadata(path: Path) -> Metadata:
+def _metadata(path: Path, colour: bool) -> Metadata:
     with naming_failures(path):
         info = _primary_image(path).info
         Exif.parse(info.get("exif"), path)  # for its warning
-    return Metadata(exif=info.get("exif"), icc=info.get("icc_profile"))
+    stated = info.get("nclx_profile")
+    cicp = stated and cicp_of(stated["color_primaries"], stated["transfer_characteristics"])
+    icc = info.get("icc_profile") or profile_from_cicp(cicp, colour=colour)
+    return Metadata(exif=info.get("exif"), icc=icc, xmp=info.get("xmp"), cicp=cicp)
 
 
 def _load(path: Path) -> Array:

@@ -15,6 +15,7 @@ from ..metadata import Metadata
 _DATA_LOSS = ("premature end", "bad huffman", "bad arithmetic", "instead of rst")
 _SPACES = {"Gray": "GRAY", "CMYK": "CMYK", "YCCK": "CMYK"}
 _BLOCK = 8
+_IPTC_RESOURCE = 0x404
 _HUFFMAN_TABLE = b"\xff\xc4"
 
 
@@ -29,6 +30,7 @@ def open_jpeg(path: Path) -> Frame:
         partial(_load, path, orientation),
         lambda: _header(path)[2],
         partial(_reduced, path, orientation, height, width),
+        orientation=orientation,
     )
 
 
@@ -38,7 +40,9 @@ def _header(path: Path) -> tuple[tuple[int, int], str, Metadata]:
 
     with naming_failures(path), JpegImageFile(path) as image:
         icc = None if image.mode == "CMYK" else image.info.get("icc_profile")
-        return image.size, image.mode, Metadata(exif=image.info.get("exif"), icc=icc)
+        exif, iptc = image.info.get("exif"), image.info.get("photoshop", {}).get(_IPTC_RESOURCE)
+        metadata = Metadata(exif=exif, icc=icc, xmp=image.info.get("xmp"), iptc=iptc)
+        return image.size, image.mode, metadata
 
 
 def _load(path: Path, orientation: int) -> Array:

@@ -1,17 +1,23 @@
 """Camera RAW files, developed by LibRaw into 16-bit sRGB."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
 from ..._core.arrays import Array
-from ..._core.errors import FuselabError, require
-from ..exif import ASCII, COLOUR_SPACE, RATIONAL, SHORT, TAKEN, Exif
+from ..._core.errors import FuselabError, require, warn
+from ..exif import ASCII, COLOUR_SPACE, RATIONAL, SHORT, TAKEN, Exif, Tags
 from ..frame import Frame, displayed, displayed_shape, naming_failures
 from ..metadata import Metadata
+from ..xmp import MOST_BYTES
+from .dng import read_dng_notes
+from .tiff import SIGNATURES, tiff_metadata
 
 SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".iiq", ".kdc"),
@@ -20,7 +26,10 @@ SUFFIXES = (
 )
 _SRGB_CURVE = (2.4, 12.92)
 _EXPOSURE_TIME, _F_NUMBER, _ISO, _FOCAL_LENGTH = 33434, 33437, 34855, 37386
-_TRANSPOSED = 4
+_ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's number for each of LibRaw's
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 def has_raw_signature(start: bytes) -> bool:
@@ -32,40 +41,80 @@ def has_raw_signature(start: bytes) -> bool:
     )
 
 
+def _on_its_own_thread(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """OpenMP's workers end with the thread that called it, so no forked child waits for them."""
+
+    def run(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(
+                partial(copy_context().run, function, *arguments, **keywords)
+            ).result()
+
+    return run
+
+
 class Developer:
     """Develops RAW files alike: at the first one's white balance, and at a fixed brightness."""
 
     def __init__(self) -> None:
         self._balance: Callable[[], list[float]] | None = None
 
-    def open(self, path: Path) -> Frame:
-        with _open(path) as raw:
-            sizes, colour = raw.sizes, raw.num_colors > 1
+    def open(self, path: Path, *, crop: bool = True) -> Frame:
+        sizes, colour = _layout(path)
         # LibRaw stretches oblong pixels square.
         height = int(sizes.height / min(sizes.pixel_aspect, 1) + 0.5)
         width = int(sizes.width * max(sizes.pixel_aspect, 1) + 0.5)
-        if sizes.flip & _TRANSPOSED:
-            height, width = width, height
+        dng, area = read_dng_notes(path), (slice(0, height), slice(0, width))
+        if dng and crop:
+            area = _default_crop(sizes) or area
+        height, width = (side.stop - side.start for side in area)
+        if dng and dng.corrections and not self._balance:
+            warn(
+                f"{path}: asks for {' and '.join(dng.corrections)}, which fuselab does not apply",
+                "for even brightness and true geometry, export the frames from a RAW editor",
+            )
         self._balance = self._balance or cache(partial(_white_balance, path))
+        orientation = _ORIENTATIONS[sizes.flip & 7]
         return Frame(
             str(path),
-            displayed_shape(path, height, width, colour=colour),
+            displayed_shape(path, height, width, colour=colour, orientation=orientation),
             np.dtype(np.uint16),
-            partial(_develop, path, self._balance),
+            partial(_develop, path, self._balance, area, orientation),
             partial(_metadata, path),
             full_range=True,
+            orientation=orientation,
         )
 
 
-def _open(path: Path) -> Any:
+def _default_crop(sizes: Any) -> tuple[slice, slice] | None:
+    """LibRaw counts it from the sensor's corner, and develops the area inside the margins."""
+    top, left = sizes.crop_top_margin - sizes.top_margin, sizes.crop_left_margin - sizes.left_margin
+    bottom, right = top + sizes.crop_height, left + sizes.crop_width
+    if 0 <= top < bottom <= sizes.height and 0 <= left < right <= sizes.width:
+        return (slice(top, bottom), slice(left, right)) if sizes.pixel_aspect == 1 else None
+    return None
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
     rawpy = require("rawpy", extra="raw", purpose=f"{path}: reading camera RAW")
     try:
-        return rawpy.imread(str(path))
+        with rawpy.imread(str(path)) as raw:
+            yield raw
     except rawpy.LibRawFileUnsupportedError as error:
+        dng = read_dng_notes(path)
+        kind = "a DNG with JPEG XL compression" if dng and dng.is_jpeg_xl else "a kind of RAW"
         raise FuselabError(
-            f"{path}: is damaged, or a kind of RAW that LibRaw does not know",
-            "copy it again, or export it as TIFF",
+            f"{path}: is {kind} that LibRaw does not support",
+            "export it as TIFF from a RAW editor",
+            "if it is not whole, copy it again",
         ) from error
+
+
+@_on_its_own_thread
+def _layout(path: Path) -> tuple[Any, bool]:
+    with _open(path) as raw:
+        return raw.sizes, raw.num_colors > 1
 
 
 def _white_balance(path: Path) -> list[float]:
@@ -74,35 +123,59 @@ def _white_balance(path: Path) -> list[float]:
         return list(as_shot if min(as_shot[:3]) > 0 else raw.daylight_whitebalance)
 
 
-def _develop(path: Path, balance: Callable[[], list[float]]) -> Array:
+@_on_its_own_thread
+def _develop(
+    path: Path, balance: Callable[[], list[float]], area: tuple[slice, slice], orientation: int
+) -> Array:
     with naming_failures(path), _open(path) as raw:
         # By default LibRaw takes both the white point and a gain from each frame's own pixels.
         pixels = raw.postprocess(
             user_wb=balance(),
+            user_flip=0,
             no_auto_bright=True,
             adjust_maximum_thr=0.0,
             gamma=_SRGB_CURVE,
             output_bps=16,
         )
-    return displayed(pixels, path)
+    return displayed(pixels[area], path, orientation)
 
 
 def _metadata(path: Path) -> Metadata:
     with naming_failures(path):
         with path.open("rb") as file:
-            exif = Exif.load(file, path)
+            is_tiff = file.read(4) in SIGNATURES
+        tags = tiff_metadata(path) if is_tiff else Metadata()
+        exif = Exif.parse(tags.exif)
         if not exif.main:  # not built on TIFF, so only LibRaw can find the exposure
-            with _open(path) as raw:
-                shot = raw.other
-            exif.photo = {
-                _EXPOSURE_TIME: (RATIONAL, round(shot.shutter_speed, 7)),
-                _F_NUMBER: (RATIONAL, round(shot.aperture, 1)),
-                _FOCAL_LENGTH: (RATIONAL, round(shot.focal_length, 1)),
-                _ISO: (SHORT, min(round(shot.iso_speed), 65535)),
-            }
-            if shot.timestamp.year > 1970:
-                exif.photo[TAKEN] = (ASCII, f"{shot.timestamp:%Y:%m:%d %H:%M:%S}".encode())
+            exif.photo = _exposure(path)
+        xmp = _sidecar(path) or tags.xmp
     # The camera's colour space setting describes its own JPEG, not these pixels.
     exif.photo[COLOUR_SPACE] = (SHORT, 1)
     exif.interop = {}
-    return Metadata(exif=exif.block())
+    return Metadata(exif=exif.block(), xmp=xmp, iptc=tags.iptc)
+
+
+def _sidecar(path: Path) -> bytes | None:
+    """Editors keep a RAW file's rating and keywords beside it."""
+    for name in (f"{path.stem}.xmp", f"{path.stem}.XMP", f"{path.name}.xmp"):
+        if (file := path.with_name(name)).is_file() and file.stat().st_size <= MOST_BYTES:
+            return file.read_bytes()
+    return None
+
+
+@_on_its_own_thread
+def _exposure(path: Path) -> Tags:
+    with _open(path) as raw:
+        shot = getattr(raw, "other", None)
+    if shot is None:
+        warn(f"{path}: rawpy before 0.27 cannot read its exposure and time", "upgrade rawpy")
+        return {}
+    tags: Tags = {
+        _EXPOSURE_TIME: (RATIONAL, round(shot.shutter_speed, 7)),
+        _F_NUMBER: (RATIONAL, round(shot.aperture, 1)),
+        _FOCAL_LENGTH: (RATIONAL, round(shot.focal_length, 1)),
+        _ISO: (SHORT, min(round(shot.iso_speed), 65535)),
+    }
+    if shot.timestamp.year > 1970:
+        tags[TAKEN] = (ASCII, f"{shot.timestamp:%Y:%m:%d %H:%M:%S}".encode())
+    return tags

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._core.errors import FuselabError
-from ..exif import Exif
+from ..exif import IPTC, XMP, Exif
 from ..frame import Frame, Recording, naming_failures
 from ..metadata import Metadata
 from .microscope import calibration_of
@@ -19,7 +19,7 @@ from .tiff_page import PageLayout
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _SENSOR_DATA = (32803, 34892)  # the photometric kinds of a colour filter array, and linear RAW
-_DNG_VERSION, _MAKE = 50706, 271
+DNG_VERSION, _MAKE = 50706, 271
 _UNNAMED_AXES = "IQ"
 
 _Page = tuple[PageLayout, Callable[[], Array]]
@@ -31,7 +31,7 @@ def holds_sensor_data(path: Path) -> bool:
 
     with tifffile.TiffFile(path) as tiff:
         first = tiff.pages.first
-        if _DNG_VERSION in first.tags or first.photometric in _SENSOR_DATA:
+        if DNG_VERSION in first.tags or first.photometric in _SENSOR_DATA:
             return True
         below = [page.aspage() for page in first.pages or ()]
         return any(page.photometric in _SENSOR_DATA for page in below) or (
@@ -59,7 +59,10 @@ def open_tiff(path: Path) -> Recording:
     def frame(index: int) -> Frame:
         layout, read = planes[index]
         name = f"{path}, page {index}" if len(planes) > 1 else str(path)
-        return Frame(name, layout.shape, layout.dtype, partial(_load, name, layout, read), metadata)
+        load = partial(_load, name, layout, read)
+        return Frame(
+            name, layout.shape, layout.dtype, load, metadata, orientation=layout.orientation
+        )
 
     stacks = [[[frame(z) for z in stack] for stack in moment] for moment in order.tolist()]
     return Recording(stacks, tuple(sorted(files)), calibration)
@@ -179,6 +182,12 @@ def tiff_metadata(path: Path, pixel_size: tuple[float, float] | None = None) -> 
     with naming_failures(path):
         with tifffile.TiffFile(path) as tiff:
             icc = tiff.pages.first.iccprofile
+            xmp, iptc = (_block(tiff.pages.first.tags.valueof(tag)) for tag in (XMP, IPTC))
         with path.open("rb") as file:
             exif = Exif.load(file, path)
-    return Metadata(exif=exif.block(), icc=icc, pixel_size=pixel_size)
+    return Metadata(exif=exif.block(), icc=icc, pixel_size=pixel_size, xmp=xmp, iptc=iptc)
+
+
+def _block(value: object) -> bytes | None:
+    value = value.encode() if isinstance(value, str) else value
+    return value if isinstance(value, bytes) else None

@@ -3,6 +3,7 @@
 import threading
 from bisect import bisect_right
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,21 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.errors import FuselabError, require
 from ..._core.work import thread_count
+from ..colour import cicp_of, profile_from_cicp
 from ..frame import Frame, displayed, displayed_shape, naming_failures
+from ..metadata import Metadata
 from .video_length import MATROSKA, warn_if_cut_short
 
-SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".mpg", ".wmv")
+SUFFIXES = (
+    *(".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".mpg", ".wmv", ".ts"),
+    *(".mpeg", ".m2v", ".vob", ".h264", ".264", ".h265", ".265", ".hevc", ".3gp", ".flv", ".mxf"),
+    *(".ogv", ".asf", ".dv", ".y4m"),
+)
+# FFmpeg also plays text, single pictures, and lists that name other files or hosts.
+_NOT_VIDEO = ("tty", "bin", "image2", "concat", "hls", "dash", "sdp", "imf")
+_UNSPECIFIED = 2
+_HD_WIDTH, _SD_HEIGHT = 1280, 576
+_MOST_STRETCH = 4
 # The signs of a display matrix's linear part, for each EXIF orientation.
 _ORIENTATIONS = {
     (-1, 0, 0, 1): 2,
@@ -42,11 +54,37 @@ def has_video_signature(start: bytes) -> bool:
     )
 
 
-def open_video(path: Path) -> list[Frame]:
-    video = _Video(path)
-    shape, dtype = video.format.shape, video.format.dtype
+def is_video(path: Path) -> bool:
+    """FFmpeg decides, if it is installed."""
+    try:
+        with open_container(path) as container:
+            return bool(container.streams.video)
+    except Exception:  # whatever the reason, it is not a video that can be used
+        return False
+
+
+def open_container(path: Path) -> Any:
+    av = require("av", extra="video", purpose=f"{path}: reading video")
+    # Titles in an old encoding are no reason to refuse the pictures.
+    options = {"protocol_whitelist": "file"}
+    container = av.open(str(path.absolute()), options=options, metadata_errors="replace")
+    if container.format.name in _NOT_VIDEO or container.format.name.endswith("_pipe"):
+        container.close()
+        raise FuselabError(f"{path}: is not a video", "give a video file itself")
+    return container
+
+
+def open_video(path: Path, *, stretch: bool) -> list[Frame]:
+    video = _Video(path, stretch)
+    form = video.format.shape, video.format.dtype
     return [
-        Frame(f"{path}, frame {i}", shape, dtype, partial(video.load, i), full_range=True)
+        Frame(
+            f"{path}, frame {i}",
+            *form,
+            partial(video.load, i),
+            video.format.metadata,
+            full_range=True,
+        )
         for i in range(len(video.stamps))
     ]
 
@@ -64,7 +102,8 @@ def picture_track(container: Any, path: Path) -> Any:
 class PictureFormat:
     """How a video's pictures become upright arrays, as its first picture tells."""
 
-    def __init__(self, picture: Any, path: Path) -> None:
+    def __init__(self, picture: Any, path: Path, pixel_aspect: Fraction | None = None) -> None:
+        """With a ``pixel_aspect``, oblong pixels are stretched square."""
         self.orientation = 1
         if (matrix := picture.side_data.get("DISPLAYMATRIX")) is not None:
             a, b, _, c, d = np.sign(np.frombuffer(bytes(matrix), np.int32)[:5]).tolist()
@@ -73,9 +112,30 @@ class PictureFormat:
         deep = picture.format.components[0].bits > 8
         self._name = _PIXEL_FORMATS[colour, deep]
         self.dtype = np.dtype(np.uint16 if deep else np.uint8)
+        height, width = picture.height, picture.width
+        # Players take untagged HD for BT.709, and FFmpeg takes everything untagged for BT.601.
+        is_hd = width >= _HD_WIDTH or height > _SD_HEIGHT
+        self._conversion: dict[str, Any] = {}
+        if picture.colorspace == _UNSPECIFIED and is_hd:
+            self._conversion["src_colorspace"] = "ITU709"
+        if (
+            pixel_aspect
+            and pixel_aspect != 1
+            and 1 / _MOST_STRETCH <= pixel_aspect <= _MOST_STRETCH
+        ):
+            height, width = (
+                round(height / min(pixel_aspect, 1)),
+                round(width * max(pixel_aspect, 1)),
+            )
+            self._conversion |= {"height": height, "width": width}
         self.shape = displayed_shape(
-            path, picture.height, picture.width, colour=colour, orientation=self.orientation
+            path, height, width, colour=colour, orientation=self.orientation
         )
+        self._cicp = cicp_of(picture.color_primaries, picture.color_trc)
+
+    def metadata(self) -> Metadata:
+        icc = profile_from_cicp(self._cicp, colour=len(self.shape) == 3)
+        return Metadata(icc=icc, cicp=self._cicp)
 
     def pixels(self, picture: Any, name: str) -> Array:
         from av.video.reformatter import Interpolation as Flags
@@ -87,6 +147,7 @@ class PictureFormat:
                 picture,
                 format=self._name,
                 interpolation=Flags.BICUBIC | Flags.ACCURATE_RND | Flags.FULL_CHR_H_INT,
+                **self._conversion,
             )
             pixels = converted.to_ndarray()
         return displayed(pixels, name, self.orientation)
@@ -95,9 +156,8 @@ class PictureFormat:
 class _Video:
     """One decoder that runs forward, and jumps to a key frame only where that is shorter."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._av = require("av", extra="video", purpose=f"{path}: reading video")
+    def __init__(self, path: Path, stretch: bool) -> None:
+        self._path, self._stretch = path, stretch
         self._lock = threading.Lock()
         self._window = 4 + 2 * thread_count()
         self._recent: dict[int, Any] = {}
@@ -117,22 +177,22 @@ class _Video:
 
     def _survey(self) -> None:
         """Decode once, because containers count packets, and not every packet is a picture."""
-        with self._av.open(str(self._path.absolute())) as container:
+        with open_container(self._path) as container:
             stream = picture_track(container, self._path)
-            packets = 0
+            packets, aspect = 0, stream.sample_aspect_ratio if self._stretch else None
             for packet in container.demux(stream):
                 packets += packet.size > 0
                 for picture in packet.decode():
                     if picture.is_corrupt or packet.is_corrupt:
                         raise ValueError(f"at frame {len(self.stamps)}")
                     if not self.stamps:
-                        self.format = PictureFormat(picture, self._path)
+                        self.format = PictureFormat(picture, self._path, aspect)
                     elif picture.key_frame:
                         self._keys.append(len(self.stamps))
                     self.stamps.append(picture.pts)
             if not self.stamps:
                 raise ValueError("no frame can be decoded")
-            warn_if_cut_short(self._path, packets, stream.frames)
+            warn_if_cut_short(self._path, packets, stream)
 
     def _picture(self, index: int) -> Any:
         if index in self._recent:
@@ -158,9 +218,7 @@ def _decode_from(path: Path, keys: list[int], stamps: list[Any]) -> Iterator[tup
     This is no method, because a cycle of references would keep the file open and the decoder's
     threads alive, and a forked process that collected them would wait for those threads for ever.
     """
-    import av
-
-    with av.open(str(path.absolute())) as container:
+    with open_container(path) as container:
         stream = picture_track(container, path)
         start, arrived = keys[-1], False
         if start == 0:

@@ -1,6 +1,7 @@
 """Noticing that a video is cut short. FFmpeg just ends quietly where the file does."""
 
 from pathlib import Path
+from typing import Any
 
 from ..._core.errors import warn
 
@@ -9,8 +10,10 @@ _SEGMENT = b"\x18S\x80g"
 _SYNC = b"G"
 
 
-def warn_if_cut_short(path: Path, packets: int, stated: int) -> None:
-    """``stated`` is the container's own count of packets, or 0."""
+def warn_if_cut_short(path: Path, packets: int, track: Any) -> None:
+    """``packets`` is how many of the track's were read."""
+    # The count includes frames that an editor trimmed or a camera dropped; the index does not.
+    stated = min(track.frames, len(track.index_entries))
     with path.open("rb") as file:
         start = file.read(1024)
     size = path.stat().st_size

@@ -1,6 +1,6 @@
 """COCO JSON: a dataset's annotations, or the list of results that a detector writes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from ..._io.pairs import name_key
 from .target import Size, Target, box, check_size, image_stem, read_text
 
 _MOST_MEGABYTES = 512
+_MOST_DIGITS, _CLOSE_IDS = 20, 4
 _Id = int | str
 
 
@@ -32,6 +33,7 @@ class _Annotation(msgspec.Struct, gc=False):
     category_id: _Id = ""
     score: float | None = None
     file_name: str | None = None
+    iscrowd: bool | float | None = None
 
 
 class _Dataset(msgspec.Struct):
@@ -50,10 +52,23 @@ class Coco:
     boxes: dict[str, list[_Annotation]]
     """By image id; in a list of results, by name."""
     labels: dict[str, str]
+    running_ids: bool = False
+    """Results whose ids may only count the images, and so need not be the files' numbers."""
 
-    def targets(self, names: Sequence[str], size: Size) -> list[Target]:
+    def targets(
+        self, names: Sequence[str], size: Size, neighbours: Callable[[], Iterable[str]]
+    ) -> list[Target]:
+        """``neighbours`` gives the names of the images that lie beside this one."""
+        if self.running_ids and not self.boxes.keys() <= set(map(_result_key, neighbours())):
+            raise FuselabError(
+                f"{self.path}: its image ids may be a dataset's own, and not the files' numbers",
+                "give the dataset's COCO file, which maps ids to names, with these results as "
+                "its 'annotations'",
+                "give each result a 'file_name'",
+            )
         found = self._results(names) if self.images is None else self._annotations(names, size)
-        return [self._target(annotation) for annotation in found]
+        # A crowd's box is an area that COCO's own scoring ignores, and is no target.
+        return [self._target(annotation) for annotation in found if not annotation.iscrowd]
 
     def _annotations(self, names: Sequence[str], size: Size) -> list[_Annotation]:
         images = self.images or {}
@@ -106,7 +121,9 @@ def read_coco(path: Path) -> Coco:
         for result in content:
             key = _result_key(image_stem(result.file_name or str(result.image_id)))
             boxes.setdefault(key, []).append(result)
-        return Coco(path, None, boxes, {})
+        ids = [int(key) for key in boxes if key.isdecimal() and len(key) < _MOST_DIGITS]
+        named = any(result.file_name for result in content)
+        return Coco(path, None, boxes, {}, running_ids=not named and _count_up(ids))
     images: dict[str, list[_Image]] = {}
     for image in content.images:
         if str(image.id) in boxes:
@@ -116,6 +133,13 @@ def read_coco(path: Path) -> Coco:
     for annotation in content.annotations:
         boxes.setdefault(str(annotation.image_id), []).append(annotation)
     return Coco(path, images, boxes, {str(kind.id): kind.name for kind in content.categories})
+
+
+def _count_up(ids: list[int]) -> bool:
+    """Whether the ids start as a count does, or lie close together. Some images have no result."""
+    if len(ids) < 2:
+        return ids in ([0], [1])
+    return min(ids) <= 1 or max(ids) - min(ids) < _CLOSE_IDS * len(ids)
 
 
 def _result_key(stem: str) -> str:

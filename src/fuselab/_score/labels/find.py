@@ -1,13 +1,13 @@
 """Finding an image's labels, in a file of any format or in a folder of files."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from ..._core.arrays import FilePath
 from ..._core.errors import FuselabError
 from ..._io.find import visible_files
-from ..._io.pairs import Named, ambiguity, by_name, name_key
+from ..._io.pairs import Named, ambiguity, by_name, name_key, pictures_in
 from .coco import Coco, read_coco
 from .target import Size, Target, image_stem
 from .voc import read_voc
@@ -30,7 +30,8 @@ def read_targets(path: FilePath, image_name: str | Sequence[str], size: Size) ->
     if not path.exists():
         raise FuselabError(f"{path}: does not exist", "check the path")
     file = _file_for(path, names) if path.is_dir() else path
-    targets = _read(file, names, size) if file else []
+    folders = {Path(name).parent for name in given}
+    targets = _read(file, names, size, folders) if file else []
     if len(targets) > _MOST_TARGETS:
         raise FuselabError(
             f"{file}: has {len(targets)} targets in one image", f"keep at most {_MOST_TARGETS}"
@@ -38,18 +39,22 @@ def read_targets(path: FilePath, image_name: str | Sequence[str], size: Size) ->
     return targets
 
 
-def _read(file: Path, names: Sequence[str], size: Size) -> list[Target]:
+def _read(file: Path, names: Sequence[str], size: Size, folders: set[Path]) -> list[Target]:
     match file.suffix.lower():
         case ".txt":
             return read_yolo(file, size)
         case ".xml":
             return read_voc(file, size)
         case ".json":
-            return _coco(file, _version(file)).targets(names, size)
+            return _coco(file, _version(file)).targets(names, size, partial(_image_names, folders))
     raise FuselabError(
         f"{file}: is not a label file",
         "give YOLO .txt, Pascal VOC or DroneVehicle .xml, or COCO .json",
     )
+
+
+def _image_names(folders: set[Path]) -> list[str]:
+    return [file.stem for folder in folders if folder.is_dir() for file in pictures_in(folder)]
 
 
 def _file_for(folder: Path, names: Sequence[str]) -> Path | None:

@@ -25,6 +25,8 @@ def read_voc(path: Path, size: Size) -> list[Target]:
     targets = []
     for index, item in enumerate(root.iter("object"), 1):
         place = f"{path}, object {index}"
+        if _text(item, "difficult").lower() in ("1", "1.0", "true"):  # VOC's own scoring skips it
+            continue
         if (outline := _outline(item, place)) is not None:
             stated = _text(item, "confidence") or _text(item, "score")
             confidence = number(stated, "the confidence", place) if stated else None

@@ -1,0 +1,42 @@
+"""OpenCV's perspective warp, for images of any size."""
+
+from itertools import product
+
+import cv2
+import numpy as np
+
+from .._core.arrays import Array
+from .._core.work import spans
+
+_MOST_SIDE = 32_766  # OpenCV 4 holds coordinates in 16 bits
+_TILE, _MARGIN = 2048, 8
+
+
+def warp_perspective(
+    image: Array,
+    to_source: Array,
+    size: tuple[int, ...],
+    interpolation: int = cv2.INTER_LINEAR,
+    border: int = cv2.BORDER_REPLICATE,
+) -> Array:
+    """Sample ``image`` at ``to_source @ (x, y, 1)``, for an output of ``(rows, columns)``."""
+    flags = interpolation | cv2.WARP_INVERSE_MAP
+    if max(*image.shape[:2], *size[:2]) <= _MOST_SIDE:
+        return cv2.warpPerspective(image, to_source, size[1::-1], flags=flags, borderMode=border)
+    out = np.empty((*size[:2], *image.shape[2:]), image.dtype)
+    last = np.array(image.shape[1::-1]) - 1
+    for rows, columns in product(spans(size[0], _TILE), spans(size[1], _TILE)):
+        outline = np.array(list(product((columns.start, columns.stop), (rows.start, rows.stop))))
+        reached = cv2.perspectiveTransform(outline[None].astype(float), to_source)[0]
+        left, top = np.clip(reached.min(axis=0) - _MARGIN, 0, last).astype(int)
+        right, bottom = np.clip(reached.max(axis=0) + _MARGIN, 0, last).astype(int) + 1
+        matrix = _shift(-left, -top) @ to_source @ _shift(columns.start, rows.start)
+        tile_size = out[rows, columns].shape[1::-1]
+        out[rows, columns] = cv2.warpPerspective(
+            image[top:bottom, left:right], matrix, tile_size, flags=flags, borderMode=border
+        )
+    return out
+
+
+def _shift(x: float, y: float) -> Array:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
