@@ -35,6 +35,8 @@ class StackOptions:
     step: Annotated[int, option("N", "Use every Nth frame.")] = 1
     channel: Annotated[int | None, option("N", "Fuse only this channel, from 0.")] = None
     time: Annotated[int | None, option("N", "Fuse only this time point, from 0.")] = None
+    position: Annotated[int | None, option("N", "Fuse only this stage position, from 0.")] = None
+    axes: Annotated[str | None, option("AXES", "Relabel a file's axes, such as CZYX.")] = None
     data_range: DataRange = None
 
     def as_settings(self) -> StackSettings:
@@ -51,4 +53,6 @@ class StackOptions:
             channel=self.channel,
             time=self.time,
             data_range=self.data_range,
+            axes=self.axes,
+            position=self.position,
         )

@@ -10,8 +10,10 @@ class Calibration:
     Attributes:
         pixel_size: A pixel's width and height in micrometres.
         interval: Seconds between time points.
+        z_step: Micrometres between slices.
     """
 
     pixel_size: tuple[float, float] | None = None
     interval: float | None = None
     channel_names: tuple[str, ...] = ()
+    z_step: float | None = None

@@ -59,11 +59,13 @@ class Recording:
 
     Attributes:
         files: Every file that the frames come from.
+        positions: How many stage positions or scenes the files hold. These frames are one of them.
     """
 
     stacks: list[list[list[Frame]]]
     files: tuple[Path, ...] = ()
     calibration: Calibration = field(default_factory=Calibration)
+    positions: int = 1
 
     @property
     def times(self) -> int:

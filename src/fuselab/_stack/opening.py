@@ -54,6 +54,8 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
     _chosen(settings.reference, len(slices), "frame", name)
     reference = len(slices) // 2 if settings.reference is None else settings.reference
 
+    file_step = recording.calibration.z_step
+
     def source(time: int, channel: int, leader: FrameSource | None) -> FrameSource:
         return FrameSource(
             oriented_alike([recording.stacks[time][channel][z] for z in slices], reference),
@@ -61,6 +63,7 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
             files=recording.files,
             leader=leader,
             guide=None if settings.guide_channel is None else leader,
+            z_step=settings.z_step or (file_step and file_step * abs(slices.step)),
         )
 
     def time_point(time: int) -> list[FrameSource]:

@@ -31,6 +31,9 @@ def fuse_stack(
     channel: int | None = None,
     time: int | None = None,
     guide_channel: int | None = None,
+    axes: str | None = None,
+    position: int | None = None,
+    z_step: float | None = None,
     dtype: DTypeLike | None = None,
     data_range: float | None = None,
     progress: Progress | None = None,
@@ -51,6 +54,9 @@ def fuse_stack(
         channel: Which channel of a microscope file to fuse, from 0. Needed if it has several.
         time: Which of its time points, from 0. Needed if it has several.
         guide_channel: The channel that decides alignment and focus for ``channel``.
+        axes: What the axes of an array or a mislabelled file are, such as ``"CZYX"``.
+        position: Which stage position or scene of a microscope file to fuse, from 0.
+        z_step: Micrometres between frames, for the height; by default what the file states.
         dtype: The image's type: ``uint8``, ``uint16`` or ``float32``; by default the frames'.
         data_range: The value of white, for floats outside 0..1 and other integer types.
         progress: Called as ``progress(stage, done, total)``.
@@ -94,6 +100,9 @@ def fuse_stack(
         time=time,
         guide_channel=guide_channel,
         data_range=data_range,
+        axes=axes,
+        position=position,
+        z_step=z_step,
     )
     observer = Observer(progress or no_progress, on_step)
     source = open_source(frames, settings)
@@ -107,8 +116,13 @@ def fuse(
     settings: StackSettings,
     observer: Observer,
     dtype: DTypeLike | None = None,
+    *,
+    maps: bool = True,
 ) -> StackResult:
-    """The stages after registration, which channels share and a retouch file remembers."""
+    """The stages after registration, which channels share and a retouch file remembers.
+
+    Without ``maps``, the result may lack its depth, confidence and height, which saves time.
+    """
     aligned = align(source, registration)
     fusion = settings.chosen_method.fuse(aligned, settings.method_options, observer)
     return finish(fusion, source, registration, dtype)

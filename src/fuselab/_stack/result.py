@@ -33,6 +33,8 @@ class StackResult:
         confidence: For each pixel, how clear that choice was (0..1), or ``None``.
         reference: The index of the frame whose geometry the image has.
         dropped: The indices of the frames that were left out.
+        height: For each pixel, micrometres from the first frame (float32), with NaN where nothing
+            was in focus; or ``None`` if there is no depth or no Z step.
     """
 
     image: Array = field(repr=False)
@@ -43,6 +45,7 @@ class StackResult:
     confidence: Array | None = field(repr=False)
     reference: int
     dropped: tuple[int, ...]
+    height: Array | None = field(default=None, repr=False)
 
 
 def finish(
@@ -58,6 +61,7 @@ def finish(
         confidence=fusion.confidence,
         reference=registration.reference,
         dropped=tuple(sorted(registration.left_out)),
+        height=None if fusion.depth is None or not source.z_step else fusion.depth * source.z_step,
     )
 
 

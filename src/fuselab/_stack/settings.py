@@ -38,6 +38,9 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
     time: int | None = None
     guide_channel: int | None = None
     data_range: float | None = None
+    axes: str | None = None
+    position: int | None = None
+    z_step: float | None = None
     as_stored: bool = False
     """Frames are neither cropped nor stretched as their files ask, as in release 1's retouching."""
 

@@ -22,6 +22,7 @@ class FrameSource:
         files: Every file that the frames come from.
         leader: Another channel, on which this one's motion is measured.
         guide: Another channel, whose focus decides for this one.
+        z_step: Micrometres between the frames, if that is known.
     """
 
     def __init__(
@@ -32,10 +33,11 @@ class FrameSource:
         files: tuple[Path, ...] = (),
         leader: "FrameSource | None" = None,
         guide: "FrameSource | None" = None,
+        z_step: float | None = None,
     ) -> None:
         _check_alike(frames)
         self.frames, self.files, self.data_range = list(frames), files, data_range
-        self.leader, self.guide = leader, guide
+        self.leader, self.guide, self.z_step = leader, guide, z_step
         self.name = str(files[0]) if files else "the stack"
         self.dtype = frames[0].dtype
         # A mix of gray and RGB files is a gray stack in which some frames were saved as RGB.
