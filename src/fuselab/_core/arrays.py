@@ -26,12 +26,18 @@ def image_shape(shape: tuple[int, ...], dtype: np.dtype[Any], name: str) -> tupl
     return shape if shape[2:] == (3,) else shape[:2]
 
 
-def check_image(image: object, name: str) -> Array:
-    """Return the image as a finite ``(H, W)`` or ``(H, W, 3)`` array in native byte order."""
+def check_image(image: object, name: str, *, allow_nan: bool = False) -> Array:
+    """Return the image as a finite ``(H, W)`` or ``(H, W, 3)`` array in native byte order.
+
+    ``allow_nan`` admits NaN, which marks pixels that were not measured.
+    """
     array = np.asarray(image)
     array = array.reshape(image_shape(array.shape, array.dtype, name))
     if array.dtype.kind == "f" and not (np.isfinite(array.min()) and np.isfinite(array.max())):
-        raise FuselabError(f"{name}: holds NaN or infinite values", "replace them first")
+        if not allow_nan:
+            raise FuselabError(f"{name}: holds NaN or infinite values", "replace them first")
+        if np.isinf(array).any():
+            raise FuselabError(f"{name}: holds infinite values", "replace them first")
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
