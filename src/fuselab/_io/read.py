@@ -17,6 +17,9 @@ from .formats.webp import open_webp
 from .frame import Frame, Recording, naming_failures
 from .metadata import Metadata
 
+MICROSCOPE_SUFFIXES = frozenset({".nd2", ".czi", ".lif", ".ome", ".zarr"})
+"""Files that each hold whole stacks. A ``.zarr`` is a folder that counts as a file."""
+
 _PLAIN = {
     "JPEG": open_jpeg,
     "PNG": open_png,
@@ -78,11 +81,16 @@ def read_tags(path: Path) -> Metadata:
 
 
 def open_file(
-    path: Path, developer: raw.Developer | None = None, *, as_stored: bool = False
+    path: Path,
+    developer: raw.Developer | None = None,
+    *,
+    as_stored: bool = False,
+    position: int | None = None,
 ) -> Recording:
     """Every frame in a file. RAW files that share a ``developer`` get one white balance.
 
     ``as_stored`` leaves out a DNG's default crop, and the stretching of a video's oblong pixels.
+    Of several stage positions or scenes, it opens ``position``, or else the first.
     """
     kind = identify(path)
     with naming_failures(path):
