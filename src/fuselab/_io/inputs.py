@@ -18,7 +18,13 @@ FramesLike = FilePath | Array | Iterable[FilePath | Array]
 _SLICE = re.compile(r"(?<![a-z])z=?(\d+)", re.IGNORECASE)
 
 
-def open_inputs(sources: FramesLike, *, as_stored: bool = False) -> Recording:
+def open_inputs(
+    sources: FramesLike,
+    *,
+    as_stored: bool = False,
+    axes: str | None = None,
+    position: int | None = None,
+) -> Recording:
     """Describe every frame without decoding it. The sources follow each other along Z."""
     parts = list(_parts(sources, as_stored))
     if not parts:

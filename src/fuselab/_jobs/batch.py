@@ -28,6 +28,7 @@ def stack_batch(
     gap: float | None,
     overwrite: bool,
     wording: Wording,
+    pattern: str | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Iterator[Outcome]:
