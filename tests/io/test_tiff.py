@@ -124,14 +124,9 @@ def test_a_stack_that_is_cut_short_is_refused(path, kind, kept):
         planes(path)
 
 
-def test_unclear_axes_and_several_positions_are_refused(path):
+def test_unclear_axes_are_refused(path):
     tifffile.imwrite(path, CUBE[0], photometric="minisblack")
     with pytest.raises(fuselab.FuselabError, match="focus axis"):
-        open_file(path)
-    with tifffile.TiffWriter(path, ome=True) as tiff:
-        for position in CUBE[:, :, 0]:
-            tiff.write(position, metadata={"axes": "ZYX"})
-    with pytest.raises(fuselab.FuselabError, match="2 separate series"):
         open_file(path)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from .._core.arrays import Array, size_text
 from .._core.errors import Advice, FuselabError
 from .._io.output import Drafts
-from .._io.read import read, read_header
+from .._io.read import read_header, read_image
 from .._jobs.job import Job
 from .._jobs.release_1 import object_text, paths_text, stack_settings_text, thermal_settings_text
 from .._jobs.stack_files import stack_files
@@ -123,4 +123,4 @@ def _check_sizes(first: Path, others: tuple[Path, ...], margin: int) -> None:
 
 def _cut(path: Path, margin: int) -> Array | Path:
     """Uncut files go by their paths, so that messages name them."""
-    return read(path)[margin:-margin, margin:-margin] if margin else path
+    return read_image(path)[margin:-margin, margin:-margin] if margin else path

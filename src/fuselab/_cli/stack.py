@@ -41,6 +41,9 @@ class FusionOptions:
     guide_channel: Annotated[
         int | None, option("N", "The channel that decides alignment and focus for all.")
     ] = None
+    z_step: Annotated[
+        float | None, option("UM", "Micrometres between the frames in use. [default: the file's]")
+    ] = None
 
     def added_to(self, settings: StackSettings) -> StackSettings:
         flags: dict[str, OptionValue] = {
@@ -50,7 +53,10 @@ class FusionOptions:
             "weights": str(self.weights) if self.weights else None,
         }
         given = {name: value for name, value in flags.items() if value is not None}
-        return replace(settings, options=settings.options | given, guide_channel=self.guide_channel)
+        options = settings.options | given
+        return replace(
+            settings, options=options, guide_channel=self.guide_channel, z_step=self.z_step
+        )
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,9 @@ class OutputOptions:
         Path | None,
         option("FILE", "The confidence: 0 to 1 in TIFF, or to 65535 in PNG."),
     ] = None
+    height: Annotated[
+        Path | None, option("FILE", "The height in micrometres, as a float TIFF.")
+    ] = None
     save_aligned: Annotated[
         Path | None, option("DIR", "Write the aligned frames here, as TIFF.")
     ] = None
@@ -81,6 +90,7 @@ class OutputOptions:
             image=self.output,
             depth=self.depth,
             confidence=self.confidence,
+            height=self.height,
             aligned=self.save_aligned,
             steps=self.save_steps,
             bits=self.bit_depth,
@@ -99,7 +109,10 @@ class BatchOptions:
     ] = None
     extension: Annotated[
         str | None,
-        option("EXT", "With --batch: tif (default), png or jpg.", "--format"),
+        option("EXT", "With --batch: tif (default), png, jpg or zarr.", "--format"),
+    ] = None
+    pattern: Annotated[
+        str | None, option("TEXT", "With --batch: what the parts of a plate's file names mean.")
     ] = None
     scheduler: Scheduler = None
 
@@ -107,7 +120,7 @@ class BatchOptions:
 @with_option_groups
 def command(
     frames: Annotated[
-        list[Path], typer.Argument(help="Image files, a folder, a multi-page TIFF or a video.")
+        list[Path], typer.Argument(help="Image files, a folder, a microscope file or a video.")
     ],
     writing: OutputOptions,
     stacking: StackOptions,
@@ -122,7 +135,8 @@ def command(
     settings, outputs = fusion.added_to(stacking.as_settings()), writing.as_outputs()
     if not batching.batch and batching != BatchOptions():
         raise FuselabError(
-            "--gap, --format and --scheduler belong to --batch", "add it, or leave them out"
+            "--gap, --format, --pattern and --scheduler belong to --batch",
+            "add it, or leave them out",
         )
     if batching.batch and retouch:
         raise FuselabError("a retouch file belongs to one stack", "leave out --batch")
@@ -138,7 +152,11 @@ def _stack_one(
     frames: list[Path], settings: StackSettings, outputs: StackOutputs, overwrite: bool
 ) -> None:
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
-        stack_files(argument_files(frames, outputs.files), settings, outputs, drafts, progress)
+        files = argument_files(frames, outputs.files)
+        written = stack_files(files, settings, outputs, drafts, progress)
+    for image, title in written:
+        if image != outputs.image:
+            say(f"wrote {image} ({title})" if title else f"wrote {image}")
 
 
 def _replay(
@@ -180,6 +198,7 @@ def _stack_many(
             gap=options.gap,
             overwrite=overwrite,
             wording=as_flag,
+            pattern=options.pattern,
             scheduler=options.scheduler,
             progress=progress,
         )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -28,6 +28,16 @@ _UNSUPPORTED = re.compile(
     r"cannot handle|not a known COMPRESSION",
     re.IGNORECASE,
 )
+
+
+class NoStackError(FuselabError):
+    """A sound part of a file that cannot be fused along Z. The file's other positions may be."""
+
+    positions = 1
+
+    def among(self, positions: int) -> Self:
+        self.positions = positions
+        return self
 
 
 @dataclass(frozen=True)
@@ -60,12 +70,14 @@ class Recording:
     Attributes:
         files: Every file that the frames come from.
         positions: How many stage positions or scenes the files hold. These frames are one of them.
+        title: What the file calls this position.
     """
 
     stacks: list[list[list[Frame]]]
     files: tuple[Path, ...] = ()
     calibration: Calibration = field(default_factory=Calibration)
     positions: int = 1
+    title: str = ""
 
     @property
     def times(self) -> int:
@@ -106,7 +118,7 @@ def displayed(pixels: Array, name: str | Path, orientation: int = 1) -> Array:
         if pixels[..., -1].min() != pixels[..., -1].max():
             warn(f"{name}: has transparent areas; the pixels under them are used as they are")
         pixels = pixels[..., :-1]
-    pixels = np.ascontiguousarray(check_image(pixels, str(name)))
+    pixels = np.ascontiguousarray(check_image(pixels, str(name), allow_nan=True))
     if orientation == 1:
         return pixels
     # OpenCV moves whole pixels, several times as fast as NumPy copies a turned view.

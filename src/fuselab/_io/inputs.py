@@ -26,7 +26,7 @@ def open_inputs(
     position: int | None = None,
 ) -> Recording:
     """Describe every frame without decoding it. The sources follow each other along Z."""
-    parts = list(_parts(sources, as_stored))
+    parts = list(_parts(sources, as_stored, position))
     if not parts:
         raise FuselabError("there are no frames; a stack needs two or more")
     first = parts[0]
@@ -59,7 +59,7 @@ def _warn_if_slices_repeat(files: list[Path]) -> None:
         )
 
 
-def _parts(sources: FramesLike, as_stored: bool) -> Iterator[Recording]:
+def _parts(sources: FramesLike, as_stored: bool, position: int | None) -> Iterator[Recording]:
     if is_array(sources):
         if frames := volume_frames(sources):
             yield Recording([[frames]])
@@ -75,7 +75,7 @@ def _parts(sources: FramesLike, as_stored: bool) -> Iterator[Recording]:
             continue
         for path in frame_files(Path(source)):
             if path.resolve() not in in_a_set:
-                part = open_file(path, developer, as_stored=as_stored)
+                part = open_file(path, developer, as_stored=as_stored, position=position)
                 if len(part.files) > 1:
                     in_a_set.update(file.resolve() for file in part.files)
                 yield part

@@ -16,6 +16,7 @@ class Origin(Enum):
     RESULT = "result"
     DEPTH = "depth map"
     CONFIDENCE = "confidence map"
+    HEIGHT = "height map"
     STEP = "picture of a stage"
 
 

@@ -3,14 +3,16 @@
 import errno
 import os
 import secrets
+import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 from .._core.errors import Advice, FuselabError
+from .formats.ome_zarr import is_zarr
 from .ownership import Ownership
 
 _TEMPORARY = ".fuselab-*.tmp"
@@ -23,12 +25,18 @@ OVERWRITE = Advice("use {overwrite}", overwrite=True)
 _unfinished: set[Path] = set()
 
 
-def check_output(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+def check_output(path: Path, *, overwrite: bool, inputs: Collection[Path] = ()) -> None:
     """Refuse an output that cannot or must not be written. Call it before the slow work."""
     if path.is_dir():
-        raise FuselabError(f"{path}: is a folder", "give a file name")
-    if path.exists() and not path.is_file():  # renaming would replace the device itself
+        if path.suffix.lower() != ".zarr" or not is_zarr(path):
+            raise FuselabError(f"{path}: is a folder", "give a file name")
+        if any(path.resolve() in source.resolve().parents for source in inputs):
+            raise FuselabError(f"{path}: holds an input", "choose another output name")
+    elif path.exists() and not path.is_file():  # renaming would replace the device itself
         raise FuselabError(f"{path}: is a device or a pipe", "give the name of an ordinary file")
+    for store in filter(is_zarr, path.resolve().parents):
+        if any(source.resolve() == store for source in inputs):
+            raise FuselabError(f"{path}: lies inside an input", "write elsewhere")
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise FuselabError(f"{path}: is also an input", "choose another output name")
     if path.exists() and not overwrite:
@@ -104,12 +112,12 @@ class Drafts:
 
     @contextmanager
     def create(self, path: Path) -> Iterator[Path]:
-        """Give a temporary name to write ``path``'s contents to."""
+        """Give a temporary name to write ``path``'s contents to, as a file or as a Zarr folder."""
         self.check(path)
         with _naming_write_failures(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             _sweep(path.parent.absolute())
-            temporary = path.with_name(_TEMPORARY.replace("*", secrets.token_hex(6)))
+            temporary = _temporary_beside(path)
             _unfinished.add(temporary)
             try:
                 yield temporary
@@ -133,9 +141,34 @@ class Drafts:
                 path.unlink(missing_ok=True)
         for temporary, path in self._written.items():
             with _naming_write_failures(path):
-                temporary.replace(path)
+                _put_in_place(temporary, path)
         if self._ownership:
             self._ownership.settle(self.written)
+
+
+def _temporary_beside(path: Path) -> Path:
+    return path.with_name(_TEMPORARY.replace("*", secrets.token_hex(6)))
+
+
+def _put_in_place(temporary: Path, path: Path) -> None:
+    """No system renames a folder over another, so the old one steps aside first."""
+    if not (temporary.is_dir() and os.path.lexists(path)):
+        temporary.replace(path)
+        return
+    old = path.rename(_temporary_beside(path))
+    try:
+        temporary.rename(path)
+    except BaseException:
+        old.rename(path)
+        raise
+    _discard([old])
+
+
+def _remove(temporary: Path) -> None:
+    if temporary.is_dir() and not temporary.is_symlink():
+        shutil.rmtree(temporary)
+    else:
+        temporary.unlink()
 
 
 def discard_unfinished() -> None:
@@ -146,7 +179,7 @@ def discard_unfinished() -> None:
 def _discard(temporaries: Iterable[Path]) -> None:
     for temporary in temporaries:
         with suppress(OSError):  # renamed, never made, or on Windows still open
-            temporary.unlink()
+            _remove(temporary)
         _unfinished.discard(temporary)
 
 
@@ -156,7 +189,7 @@ def _sweep(folder: Path) -> None:
     for temporary in folder.glob(_TEMPORARY):
         with suppress(OSError):
             if time.time() - temporary.stat().st_mtime > _ABANDONED_SECONDS:
-                temporary.unlink()
+                _remove(temporary)
 
 
 @contextmanager

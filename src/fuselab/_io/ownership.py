@@ -17,7 +17,9 @@ class Ownership:
 
     def owns(self, path: Path) -> bool:
         digests = self.claims.get(place_of(path))
-        return bool(digests and path.is_file() and content_digest(path) in digests)
+        return bool(
+            digests and (path.is_file() or path.is_dir()) and content_digest(path) in digests
+        )
 
     def claim(self, drafts: Mapping[Path, Path]) -> None:
         """Take note of temporary files, and of the names that they are about to get."""
@@ -37,5 +39,9 @@ def place_of(path: Path) -> Path:
 
 def content_digest(path: Path) -> str:
     """Dates do not show every edit: tools restore them, and some disks keep them to 2 seconds."""
+    if path.is_dir():  # an OME-Zarr image
+        files = sorted(filter(Path.is_file, path.rglob("*")))
+        listing = [(file.relative_to(path).as_posix(), content_digest(file)) for file in files]
+        return hashlib.sha256(ascii(listing).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

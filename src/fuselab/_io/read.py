@@ -7,12 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .._core.arrays import Array, FilePath
+import numpy as np
+
+from .._core.arrays import Array, FilePath, check_image
 from .._core.errors import FuselabError
-from .formats import heif, raw, tiff, video
+from .formats import czi, heif, lif, nd2, raw, tiff, video
 from .formats.bmp import open_bmp
 from .formats.jpeg import open_jpeg
+from .formats.ome_zarr import is_zarr, open_ome_zarr
 from .formats.png import open_png
+from .formats.volume import Position
 from .formats.webp import open_webp
 from .frame import Frame, Recording, naming_failures
 from .metadata import Metadata
@@ -27,7 +31,18 @@ _PLAIN = {
     "WebP": open_webp,
     "HEIF": heif.open_heif,
 }
-_SIGNATURES = {"JPEG": rb"\xff\xd8\xff", "PNG": rb"\x89PNG", "BMP": b"BM", "WebP": b"RIFF....WEBP"}
+_WITH_POSITIONS = {
+    "TIFF": tiff.open_tiff,
+    "OME-XML": tiff.open_companion,
+    "OME-Zarr": open_ome_zarr,
+    "ND2": nd2.open_nd2,
+    "CZI": czi.open_czi,
+    "LIF": lif.open_lif,
+}
+_SIGNATURES = {
+    **{"JPEG": rb"\xff\xd8\xff", "PNG": rb"\x89PNG", "BMP": b"BM", "WebP": b"RIFF....WEBP"},
+    **{"ND2": nd2.SIGNATURE, "CZI": czi.SIGNATURE, "LIF": lif.SIGNATURE},
+}
 _NOT_READ = {
     "AVIF": b"....ftypavif",
     "JPEG XL": rb"\xff\x0a|....JXL ",
@@ -38,18 +53,22 @@ _NOT_READ = {
 
 
 def read(path: FilePath) -> Array:
-    """Read a JPEG, PNG, BMP, WebP, TIFF, RAW or HEIF file as ``(H, W)``, or ``(H, W, 3)`` in RGB.
+    """Read a photo or a microscope image as ``(H, W)``, or ``(H, W, 3)`` in RGB.
 
-    The image is turned upright as its EXIF orientation asks, and has no alpha channel.
+    The image is turned upright as its EXIF orientation asks, and has no alpha channel. If the file
+    has several time points or channels, as a fused Z-stack may, those axes come first, in that
+    order.
 
     Args:
-        path: The file. Its content decides the format, not its extension.
+        path: A JPEG, PNG, BMP, WebP, TIFF, RAW, HEIF, ND2, CZI, LIF or OME-Zarr file. Its content
+            decides the format, not its extension.
 
     Returns:
-        The pixels, at the file's own bit depth.
+        The pixels, at the file's own bit depth. Negative values and NaN are kept.
 
     Raises:
-        FuselabError: The file is missing, damaged or no image, or it holds several images.
+        FuselabError: The file is missing, damaged or no image, or it holds several slices or
+            positions.
 
     Examples:
         >>> import numpy as np, fuselab
@@ -58,18 +77,33 @@ def read(path: FilePath) -> Array:
         array([[40000, 40000, 40000],
                [40000, 40000, 40000]], dtype=uint16)
     """
+    recording = open_file(Path(path))
+    _check_single(Path(path), len(recording.stacks[0][0]) * recording.positions)
+    if recording.count == 1:
+        return recording.first.load()
+    planes = np.array([stack[0].load() for moment in recording.stacks for stack in moment])
+    leading = [count for count in (recording.times, recording.channels) if count > 1]
+    return planes.reshape(*leading, *recording.first.shape)
+
+
+def read_image(path: FilePath) -> Array:
+    """The one image in a file, for work that can use neither channels nor NaN."""
     return read_header(Path(path)).load()
 
 
 def read_header(path: Path) -> Frame:
-    """The one image in a file, not yet decoded."""
+    """The same, not yet decoded."""
     recording = open_file(path)
-    if recording.count > 1:
+    _check_single(path, recording.count * recording.positions)
+    frame = recording.first
+    return replace(frame, load=lambda: check_image(frame.load(), frame.name))
+
+
+def _check_single(path: Path, count: int) -> None:
+    if count > 1:
         raise FuselabError(
-            f"{path}: holds {recording.count} images, where one is needed",
-            "save each as its own file",
+            f"{path}: holds {count} images, where one is needed", "save each as its own file"
         )
-    return recording.first
 
 
 def read_tags(path: Path) -> Metadata:
@@ -95,8 +129,10 @@ def open_file(
     kind = identify(path)
     with naming_failures(path):
         watch = _Watch(path)
-        if kind == "TIFF":
-            recording = tiff.open_tiff(path)
+        if kind not in _WITH_POSITIONS:
+            Position.chosen(path, position, 1)
+        if kind in _WITH_POSITIONS:
+            recording = _WITH_POSITIONS[kind](path, position)
         elif kind == "video":
             recording = Recording([[video.open_video(path, stretch=not as_stored)]], (path,))
         elif kind == "RAW":
@@ -134,6 +170,10 @@ class _Watch:
 
 def identify(path: Path) -> str:
     with naming_failures(path):
+        if is_zarr(path):
+            return "OME-Zarr"
+        if path.is_dir() and path.suffix.lower() == ".zarr":
+            raise FuselabError(f"{path}: has no Zarr description", "copy its hidden files too")
         with path.open("rb") as file:
             start = file.read(32)
         if not start:
@@ -141,6 +181,10 @@ def identify(path: Path) -> str:
         for kind, signature in _SIGNATURES.items():
             if re.match(signature, start, re.DOTALL):
                 return kind
+        if path.suffix.lower() == ".ome" and b"<" in start[:8]:
+            return "OME-XML"
+        if path.suffix.lower() == ".nd2" and start.startswith(b"jP  ", 4):  # its first version
+            return "ND2"
         for kind, signature in _NOT_READ.items():
             if re.match(signature, start, re.DOTALL):
                 raise FuselabError(f"{path}: fuselab does not read {kind}", "export it as TIFF")
@@ -156,5 +200,5 @@ def identify(path: Path) -> str:
             return "video"
     raise FuselabError(
         f"{path}: not an image of a kind that fuselab reads",
-        "use JPEG, PNG, BMP, WebP, TIFF, RAW, HEIF or video",
+        "use JPEG, PNG, BMP, WebP, TIFF, RAW, HEIF, video, ND2, CZI, LIF or OME-Zarr",
     )

@@ -1,6 +1,9 @@
 """Writing image files. The extension decides the format."""
 
 import io
+import re
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +11,14 @@ import numpy as np
 
 from .._core.arrays import Array, FilePath, check_image, convert_depth, white_level
 from .._core.errors import FuselabError, warn
+from .calibration import Calibration
 from .colour import is_srgb
 from .metadata import Metadata, metadata_for
 from .output import Drafts
 from .write_jpeg import write_jpeg
 from .write_png import write_png
 from .write_tiff import write_tiff
+from .write_zarr import require_zarr, write_zarr
 
 QUALITY = 95
 _FORMATS = {
@@ -23,8 +28,11 @@ _FORMATS = {
     ".bmp": "BMP",
     ".tif": "TIFF",
     ".tiff": "TIFF",
+    ".zarr": "OME-Zarr",
 }
-_MOST_BITS = {"JPEG": 8, "BMP": 8, "PNG": 16, "TIFF": 64}
+_MOST_BITS = {"JPEG": 8, "BMP": 8, "PNG": 16, "TIFF": 64, "OME-Zarr": 64}
+_WITH_AXES = {"TIFF": write_tiff, "OME-Zarr": write_zarr}
+"""The formats that hold any type, NaN, channels and time points."""
 
 
 def write(
@@ -34,20 +42,24 @@ def write(
     metadata: Metadata | None = None,
     quality: int = QUALITY,
     overwrite: bool = False,
+    axes: str | None = None,
 ) -> None:
-    """Write an image as JPEG, PNG, BMP or TIFF, as the path's extension says.
+    """Write an image as JPEG, PNG, BMP, TIFF or OME-Zarr, as the path's extension says.
 
     An image deeper than its format is converted, with a warning. The file appears whole or not at
     all.
 
     Args:
         path: The file to write. Its folder is made if it is missing.
-        image: An ``(H, W)`` or ``(H, W, 3)`` RGB array. TIFF holds any type as it is, PNG 8 or 16
-            bits, and JPEG and BMP 8.
+        image: An ``(H, W)`` or ``(H, W, 3)`` RGB array. PNG holds 8 or 16 bits, and JPEG and
+            BMP 8. TIFF and OME-Zarr hold any type as it is, NaN too, and also take channels, or
+            time points and channels, as first axes.
         metadata: Tags to store, such as a result's. Their size and orientation are made true of
             ``image``.
         quality: JPEG's quality, from 1 to 100.
         overwrite: Replace the file if it exists.
+        axes: What the axes are, such as ``"TYX"``, with S for RGB. By default one axis before the
+            rows is C, and two are T and C.
 
     Raises:
         FuselabError: The file exists or cannot be written, or ``image`` is no image.
@@ -56,8 +68,46 @@ def write(
         >>> import numpy as np, fuselab
         >>> fuselab.write("gray.png", np.full((2, 3), 128, np.uint8), overwrite=True)
     """
+    path, image = Path(path), np.asarray(image)
+    counts = _leading_axes(path, image.shape, axes)
     with Drafts(overwrite=overwrite) as drafts:
-        write_image(drafts, Path(path), image, metadata, quality)
+        if not counts:
+            write_image(drafts, path, image, metadata, quality)
+            return
+        places = np.ndindex(*counts.values())
+        planes = (check_image(image[place], str(path), allow_nan=True) for place in places)
+        write_planes(drafts, path, next(planes), planes, metadata or Metadata(), counts)
+
+
+def _leading_axes(path: Path, shape: tuple[int, ...], axes: str | None) -> dict[str, int]:
+    if axes is None:
+        # Up to four samples in the last axis were meant as colours, not as columns.
+        extra = len(shape) - (3 if shape and shape[-1] <= 4 else 2)
+        names = {1: "C", 2: "TC"}.get(extra, "") if holds_axes(path) and all(shape) else ""
+    elif (found := re.fullmatch("(T?C?)YXS?", axes)) and len(axes) == len(shape) and all(shape):
+        names = found[1]
+    else:
+        raise FuselabError(
+            f"{path}: the axes {axes} do not suit the shape {shape}",
+            "name each axis, in the order T, C, Y, X, S",
+        )
+    if names and not holds_axes(path):
+        raise FuselabError(f"{path}: only TIFF and OME-Zarr hold channels and time points")
+    return dict(zip(names, shape, strict=False))
+
+
+def write_planes(
+    drafts: Drafts,
+    path: Path,
+    first: Array,
+    rest: Iterator[Array],
+    metadata: Metadata,
+    counts: Mapping[str, int],
+    calibration: Calibration | None = None,
+) -> None:
+    """Write an image for each time point and channel into one TIFF or OME-Zarr, as they come."""
+    form = chain([first], rest), first.shape, first.dtype, metadata
+    _WITH_AXES[output_format(path)](drafts, path, *form, counts=counts, calibration=calibration)
 
 
 def write_image(
@@ -70,14 +120,14 @@ def write_image(
     """:func:`write`, as one of a job's outputs."""
     name = output_format(path)
     check_quality(quality)
-    image = check_image(image, str(path))
+    image = check_image(image, str(path), allow_nan=holds_axes(path))
     if (narrowed := narrowed_type(path, image.dtype)) is not None:
         white = white_level(image, str(path))
         warn_if_narrowed(path, image.dtype)
         image = convert_depth(image, narrowed, white)
     metadata = metadata or Metadata()
-    if name == "TIFF":
-        write_tiff(drafts, path, image, image.shape, image.dtype, metadata)
+    if holds_axes(path):
+        write_planes(drafts, path, image, iter(()), metadata, {})
         return
     with drafts.create(path) as temporary:
         if name == "JPEG":
@@ -93,7 +143,13 @@ def output_format(path: Path) -> str:
         raise FuselabError(
             f"{path}: unknown image format", f"end the name in {', '.join(_FORMATS)}"
         )
+    if path.suffix.lower() == ".zarr":
+        require_zarr(path)
     return _FORMATS[path.suffix.lower()]
+
+
+def holds_axes(path: Path) -> bool:
+    return output_format(path) in _WITH_AXES
 
 
 def most_bits(path: Path) -> int:
@@ -110,7 +166,7 @@ def narrowed_type(path: Path, dtype: np.dtype[Any]) -> np.dtype[Any] | None:
     """If the path's format cannot hold ``dtype``, the deepest type that it can."""
     name = output_format(path)
     deepest = np.dtype(np.uint16 if name == "PNG" else np.uint8)
-    return None if name == "TIFF" or dtype in (np.uint8, deepest) else deepest
+    return None if name in _WITH_AXES or dtype in (np.uint8, deepest) else deepest
 
 
 def warn_if_narrowed(path: Path, dtype: np.dtype[Any]) -> None:

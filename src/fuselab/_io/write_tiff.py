@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from .._core.arrays import Array
-from .calibration import Calibration
+from .calibration import Calibration, Display
 from .exif import ASCII, DESCRIPTION, GPS, IPTC, LONG, PHOTO, RATIONAL, SOFTWARE, XMP, Exif
+from .formats.tiff_page import INVERTED_GRAY
 from .metadata import Metadata, metadata_for, warn_if_colours_are_lost
 from .output import Drafts
 from .xmp import xmp_for
@@ -39,28 +40,34 @@ def write_tiff(
     import tifffile
 
     leading = {axis: count for axis, count in (counts or {}).items() if count > 1}
-    calibration = replace(calibration or Calibration(), pixel_size=metadata.pixel_size)
+    channels = leading.get("C", 1)
+    calibration = (calibration or Calibration()).of_channels(range(channels), channels)
+    shown = len(shape) == 2 and any(display != Display() for display in calibration.displays)
+    displays = calibration.displays if shown else ()
+    calibration = replace(calibration, pixel_size=metadata.pixel_size, displays=displays)
     big = math.prod((*leading.values(), *shape)) * dtype.itemsize > _CLASSIC_BYTES
     exif, icc = metadata_for(metadata, shape)
     options: dict[str, Any] = {"metadata": None} | _exif_options(exif or Exif(), big)
+    options["photometric"] = "rgb" if len(shape) == 3 else "minisblack"
     warn_if_colours_are_lost(path, metadata, carried=icc)
     blocks = {XMP: (_BYTE, xmp_for(metadata.xmp, path)), IPTC: (_UNDEFINED, metadata.iptc)}
     options["extratags"] += [
         (tag, kind, len(block), block, True) for tag, (kind, block) in blocks.items() if block
     ]
     named_ome = path.stem.lower().endswith(".ome")
-    if leading or metadata.pixel_size or named_ome:
+    if leading or metadata.pixel_size or named_ome or displays:
         axes = "".join(leading) + "YXS"[: len(shape)]
         imagej = not (big or named_ome) and dtype.char in ("B" if len(shape) == 3 else "BHf")
         options.pop("description", None)
         options |= (_imagej_options if imagej else _ome_options)(axes, leading, calibration)
+        if imagej and len(displays) == 1:
+            options |= _lut_options(displays[0], dtype)
     with drafts.create(path) as temporary:
         # tifffile would write the samples with NumPy's tofile, which can overlook a full disk.
         place = tifffile.imwrite(
             temporary,
             shape=(*leading.values(), *shape),
             dtype=dtype,
-            photometric="rgb" if len(shape) == 3 else "minisblack",
             iccprofile=icc,
             bigtiff=big,
             byteorder="<",
@@ -133,7 +140,24 @@ def _imagej_options(
         notes["Labels"] = list(calibration.channel_names) * counts.get("T", 1)
     if axes.endswith("CYX"):
         notes["mode"] = "composite"
+    displays = calibration.displays
+    if displays and (limits := displays[0].limits):
+        notes["min"], notes["max"] = limits
+    if len(displays) > 1 and any(display.lut for display in displays):
+        notes["LUTs"] = [display.table for display in displays]
+    if len(displays) > 1 and all(display.limits for display in displays):
+        notes["Ranges"] = tuple(end for display in displays for end in display.limits or ())
     return options
+
+
+def _lut_options(display: Display, dtype: np.dtype[Any]) -> dict[str, Any]:
+    """ImageJ keeps a lone channel's LUT in TIFF's own tags."""
+    if np.array_equal(display.table, Display().table):
+        return {}
+    if np.array_equal(display.table, INVERTED_GRAY):
+        return {"photometric": "miniswhite"}
+    kind = "palette" if dtype == np.uint8 else "minisblack"
+    return {"photometric": kind, "colormap": display.table * np.uint16(257)}
 
 
 def _ome_options(axes: str, counts: Mapping[str, int], calibration: Calibration) -> dict[str, Any]:
@@ -146,6 +170,12 @@ def _ome_options(axes: str, counts: Mapping[str, int], calibration: Calibration)
         options |= {"resolution": per_centimetre, "resolutionunit": "CENTIMETER"}
     if calibration.interval:
         notes["TimeIncrement"] = calibration.interval
-    if len(calibration.channel_names) == counts.get("C", 1):
-        notes["Channel"] = {"Name": list(calibration.channel_names)}
+    channels: dict[str, list[Any]] = {}
+    if calibration.channel_names:
+        channels["Name"] = list(calibration.channel_names)
+    if any(display.colour for display in calibration.displays):
+        colours = [display.colour or (255, 255, 255) for display in calibration.displays]
+        channels["Color"] = [int.from_bytes(bytes((*rgb, 255)), signed=True) for rgb in colours]
+    if channels:
+        notes["Channel"] = channels
     return options

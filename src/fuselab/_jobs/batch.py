@@ -102,6 +102,8 @@ def _outputs_of(name: str, pattern: StackOutputs, suffix: str) -> StackOutputs:
         depth=pattern.depth and folder / pattern.depth.with_name(f"{name}-{pattern.depth.name}"),
         confidence=pattern.confidence
         and folder / pattern.confidence.with_name(f"{name}-{pattern.confidence.name}"),
+        height=pattern.height
+        and folder / pattern.height.with_name(f"{name}-{pattern.height.name}"),
         aligned=pattern.aligned and pattern.aligned / f"{name}-aligned",
         steps=pattern.steps and pattern.steps / f"{name}-steps",
     )

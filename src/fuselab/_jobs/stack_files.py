@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from .._core.arrays import Array, convert_depth
-from .._core.errors import Advice, FuselabError
+from .._core.errors import Advice, FuselabError, warn
 from .._core.work import Progress, no_progress, reporting
+from .._io.calibration import Calibration
 from .._io.find import file_origin
+from .._io.frame import NoStackError
 from .._io.metadata import Metadata
 from .._io.origin import Origin, marked
 from .._io.output import Drafts, check_folder
-from .._io.write import QUALITY, output_format, write_image
-from .._io.write_tiff import write_tiff
+from .._io.write import holds_axes, write_image, write_planes
 from .._stack.aligned import align
 from .._stack.fusion import Observer
 from .._stack.opening import Hyperstack, open_hyperstack
@@ -39,18 +40,60 @@ def stack_files(
     drafts: Drafts,
     progress: Progress = no_progress,
     on_poses: Callable[[list[list[int]]], None] | None = None,
-) -> None:
-    """Check every output, then fuse and write. Channels and time points make a TIFF's pages."""
+) -> list[tuple[Path, str]]:
+    """Check every output, then fuse and write. Channels and time points make a TIFF's pages.
+
+    Unless the settings choose a stage position, each gets numbered outputs of its own. Returns
+    each image that was written, with what its file calls the position.
+    """
     settings.check()
     outputs.check_formats(settings)
     drafts.protect([*files, *settings.files.values()])
     for path in outputs.files:
         drafts.check(path)
-    hyperstack = open_hyperstack(files, settings)
-    drafts.protect(hyperstack.first.files)
-    writer = _Writer(hyperstack, outputs, drafts, progress)
-    writer.check()
 
+    def checked(hyperstack: Hyperstack, outputs: StackOutputs) -> _Writer:
+        drafts.protect(hyperstack.first.files)
+        writer = _Writer(hyperstack, outputs, drafts, progress)
+        writer.check()
+        return writer
+
+    try:
+        hyperstack = open_hyperstack(files, settings)
+        count = hyperstack.positions
+    except NoStackError as error:
+        if (count := error.positions) == 1 or settings.position is not None:
+            raise
+    if count == 1 or settings.position is not None:
+        _stack(checked(hyperstack, outputs), settings, on_poses)
+        return [(outputs.image, hyperstack.title)]
+
+    def at(position: int) -> _Writer:
+        chosen = structs.replace(settings, position=position)
+        return checked(open_hyperstack(files, chosen), outputs.at_position(position))
+
+    # Each position is opened twice, so that all are checked first and only one is held at a time.
+    titles, no_stacks = {}, []
+    for position in range(count):
+        try:
+            titles[position] = at(position).hyperstack.title
+        except NoStackError as error:
+            no_stacks.append(error)
+    if not titles:
+        raise no_stacks[0]
+    for no_stack in no_stacks:
+        warn(f"{no_stack.cause}, so it is passed over")
+    for position in titles:
+        _stack(at(position), settings)
+    return [(outputs.at_position(position).image, title) for position, title in titles.items()]
+
+
+def _stack(
+    writer: "_Writer",
+    settings: StackSettings,
+    on_poses: Callable[[list[list[int]]], None] | None = None,
+) -> None:
+    hyperstack, outputs, progress = writer.hyperstack, writer.outputs, writer.progress
     registrations = [
         register(first, settings, progress, on_poses) for first, *_ in hyperstack.time_points
     ]
@@ -73,12 +116,17 @@ class _Writer:
         outputs, stacks = self.outputs, list(self._stacks())
         for path in outputs.files:
             self.drafts.check(path)
-            if len(stacks) > 1 and output_format(path) != "TIFF":
+            if len(stacks) > 1 and not holds_axes(path):
                 raise FuselabError(
-                    f"{path}: only TIFF holds channels and time points",
+                    f"{path}: only TIFF and OME-Zarr hold channels and time points",
                     "use .tif",
                     Advice("choose one with {channel} and {time}"),
                 )
+        if outputs.height and not self.hyperstack.first.z_step:
+            raise FuselabError(
+                f"{self.hyperstack.first.name}: states no Z step, which a height map needs",
+                Advice("give the micrometres between frames as {z_step}"),
+            )
         for folder in outputs.folders:
             check_folder(folder)
         if outputs.steps:
@@ -113,18 +161,24 @@ class _Writer:
         def fused(time: int, prefix: str, source: FrameSource) -> Array:
             show = partial(self._write_step, outputs.steps, prefix) if outputs.steps else None
             observer, dtype = Observer(self.progress, show), outputs.image_type(source)
-            result = fuse(source, registrations[time], settings, observer, dtype)
+            result = fuse(source, registrations[time], settings, observer, dtype, maps=bool(maps))
             for origin, path in outputs.maps.items():
                 maps[origin].append(_map(result, origin, path)[areas[time]])
             metadata.append(result.metadata)
             return result.image[areas[time]]
 
         images = (fused(*stack) for stack in self._stacks())
-        self._write(outputs.image, next(images), images, metadata[0], outputs.quality)
+        calibration = self.hyperstack.calibration
+        if outputs.image_type(first) != first.dtype:  # the values are no longer those of the ranges
+            displays = tuple(replace(display, limits=None) for display in calibration.displays)
+            calibration = replace(calibration, displays=displays)
+        self._write(outputs.image, next(images), images, metadata[0], calibration)
         outputs.warn_if_narrowed(first)
         for origin, (one, *rest) in maps.items():
             scale_only = marked(Metadata(pixel_size=metadata[0].pixel_size), origin)
-            self._write(outputs.maps[origin], one, iter(rest), scale_only)
+            self._write(
+                outputs.maps[origin], one, iter(rest), scale_only, replace(calibration, displays=())
+            )
 
     def _stacks(self) -> Iterator[tuple[int, str, FrameSource]]:
         """Each stack, with its time point and the start of its frames' file names."""
@@ -141,15 +195,13 @@ class _Writer:
         first: Array,
         rest: Iterator[Array],
         metadata: Metadata,
-        quality: int = QUALITY,
+        calibration: Calibration,
     ) -> None:
-        counts, calibration = self.hyperstack.counts, self.hyperstack.calibration
-        if max(counts.values()) == 1:
-            write_image(self.drafts, path, first, metadata, quality)
-            return
-        pages = chain([first], rest)
-        form = first.shape, first.dtype, metadata
-        write_tiff(self.drafts, path, pages, *form, counts=counts, calibration=calibration)
+        if holds_axes(path):
+            counts = self.hyperstack.counts
+            write_planes(self.drafts, path, first, rest, metadata, counts, calibration)
+        else:
+            write_image(self.drafts, path, first, metadata, self.outputs.quality)
 
     def _write_step(self, folder: Path, prefix: str, name: str, picture: Array) -> None:
         pixels = convert_depth(picture, np.uint8, 1.0)
@@ -180,10 +232,13 @@ def _shared_areas(registrations: list[Registration], name: str) -> list[tuple[sl
 
 def _map(result: StackResult, origin: Origin, path: Path) -> Array:
     """TIFF holds the values themselves; PNG spreads their whole range over 16 bits."""
+    if origin is Origin.HEIGHT:
+        assert result.height is not None
+        return result.height.astype(np.float32, copy=False)
     last_frame = len(result.transforms) - 1
     values, top = (result.depth, last_frame) if origin is Origin.DEPTH else (result.confidence, 1)
     assert values is not None
-    if output_format(path) == "TIFF":
+    if holds_axes(path):
         return values.astype(np.float32, copy=False)
     return convert_depth(values, np.uint16, top)
 

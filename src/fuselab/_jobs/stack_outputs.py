@@ -1,14 +1,21 @@
 """The files that one stack is written to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from .._core.errors import FuselabError
 from .._io.origin import Origin
-from .._io.write import QUALITY, check_quality, most_bits, narrowed_type, warn_if_narrowed
+from .._io.write import (
+    QUALITY,
+    check_quality,
+    holds_axes,
+    most_bits,
+    narrowed_type,
+    warn_if_narrowed,
+)
 from .._stack.result import BIT_DEPTHS
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
@@ -21,6 +28,7 @@ class StackOutputs:
     image: Path
     depth: Path | None = None
     confidence: Path | None = None
+    height: Path | None = None
     aligned: Path | None = None
     steps: Path | None = None
     bits: int | None = None
@@ -29,7 +37,11 @@ class StackOutputs:
 
     @property
     def maps(self) -> dict[Origin, Path]:
-        asked = {Origin.DEPTH: self.depth, Origin.CONFIDENCE: self.confidence}
+        asked = {
+            Origin.DEPTH: self.depth,
+            Origin.CONFIDENCE: self.confidence,
+            Origin.HEIGHT: self.height,
+        }
         return {origin: path for origin, path in asked.items() if path}
 
     @property
@@ -40,12 +52,31 @@ class StackOutputs:
     def folders(self) -> list[Path]:
         return [folder for folder in (self.aligned, self.steps) if folder]
 
+    def at_position(self, position: int) -> Self:
+        """For one of several stage positions: ``a.ome.tif`` becomes ``a-p0.ome.tif``."""
+
+        def numbered(path: Path) -> Path:
+            cut = len(path.stem) - 4 * path.stem.lower().endswith(".ome")
+            return path.with_name(f"{path.name[:cut]}-p{position}{path.name[cut:]}")
+
+        return replace(
+            self,
+            image=numbered(self.image),
+            depth=self.depth and numbered(self.depth),
+            confidence=self.confidence and numbered(self.confidence),
+            height=self.height and numbered(self.height),
+            aligned=self.aligned and self.aligned / f"p{position}",
+            steps=self.steps and self.steps / f"p{position}",
+        )
+
     def check_formats(self, settings: StackSettings) -> None:
         check_quality(self.quality)
         if (self.bits or 8) > most_bits(self.image):
             raise FuselabError(f"{self.image}: its format cannot hold {self.bits} bits", "use .tif")
         for origin, path in self.maps.items():
             settings.require_maps(f"make a {origin.value}")
+            if origin is Origin.HEIGHT and not holds_axes(path):
+                raise FuselabError(f"{path}: a height map needs floats", "use .tif")
             if most_bits(path) < 16:
                 raise FuselabError(f"{path}: a {origin.value} needs 16 bits", "use .png or .tif")
         taken = {folder.resolve() for folder in self.folders}
@@ -53,6 +84,9 @@ class StackOutputs:
             if path.resolve() in taken:
                 raise FuselabError(f"{path}: is named for two outputs", "give each its own name")
             taken.add(path.resolve())
+        for path in self.files:
+            if any(path.resolve() in other.parents for other in taken):
+                raise FuselabError(f"{path}: would hold another output", "put that one beside it")
 
     def image_type(self, source: FrameSource) -> np.dtype[Any]:
         if self.bits:

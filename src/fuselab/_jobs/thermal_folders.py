@@ -14,7 +14,7 @@ from .._core.work import Progress, no_progress, reporting
 from .._io.find import IMAGE_SUFFIXES
 from .._io.output import Drafts, check_folder
 from .._io.pairs import pair_folders
-from .._io.read import read, read_header
+from .._io.read import read_header, read_image
 from .._io.write import output_format
 from .._thermal.registration import SAMPLED_PAIRS, find_rig, warn_if_unsure
 from .._thermal.settings import ThermalSettings
@@ -106,7 +106,7 @@ def _sample(pairs: list[_Pair], progress: Progress) -> Iterator[tuple[Array, Arr
         ir, visible = pairs[(2 * index + 1) * len(pairs) // (2 * count)]
         try:
             with warnings_to(lambda _: None):
-                images = read(ir), read(visible)
+                images = read_image(ir), read_image(visible)
         except FuselabError:  # here too, the job reports it
             continue
         yield images

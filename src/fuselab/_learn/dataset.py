@@ -11,7 +11,7 @@ import numpy as np
 from .._core.arrays import Array, size_text, to_gray, white_level
 from .._core.errors import FuselabError
 from .._io.find import images_in
-from .._io.read import read
+from .._io.read import read_image
 from .._io.tables import Row, read_table
 from .._stack.qnn import PATCH
 
@@ -34,7 +34,7 @@ class Example:
 
     def gray(self) -> Array:
         """The image on 0..255, without the rim that blurring with zeros has darkened."""
-        photo = read(self.photo)
+        photo = read_image(self.photo)
         scale = 255 / white_level(photo, str(self.photo))
         if min(photo.shape[:2]) < PATCH:
             raise FuselabError(

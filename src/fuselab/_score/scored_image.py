@@ -12,7 +12,7 @@ from .._core.arrays import Array, FilePath, check_image, size_text
 from .._core.errors import Advice, FuselabError, warn
 from .._core.false_colour import is_false_colour
 from .._filters.border import Window, inside_border
-from .._io.read import read
+from .._io.read import read_image
 from ..metrics._targets import Percentile, as_mask, find_target
 from .labels import Target, read_targets
 from .labels.target import box, covered_pixels
@@ -148,5 +148,5 @@ def _from_rows(boxes: Array | Sequence[Sequence[float]]) -> list[Target]:
 
 def _load(image: ImageLike, role: str) -> tuple[Array, str]:
     if isinstance(image, str | PathLike):
-        return read(image), str(image)
+        return read_image(image), str(image)
     return check_image(image, role), role

@@ -1,6 +1,7 @@
 """Stage 3, align: the frames as the methods see them, placed, matched in exposure, and cropped."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,7 @@ from .._align.warp import warp
 from .._core.arrays import Array, cast
 from .._core.work import ordered_map
 from .._filters.planes import from_planes, to_planes
+from .one_plane import OnePlane
 from .registration import Registration
 from .source import FrameSource
 
@@ -18,6 +20,8 @@ def align(source: FrameSource, registration: Registration) -> "WarpedFrames":
     """The frames as they lie on the reference. Gains apply only to the channel that gave them."""
     guide = align(source.guide, registration) if source.guide else None
     own = registration.without_gains() if source.leader else registration
+    if isinstance(source, OnePlane):
+        own = replace(own, transforms=(own.transforms[source.taken_at],) * len(source))
     return WarpedFrames(source, own, guide)
 
 

@@ -1,12 +1,15 @@
 """Stage 1, open: from arrays, files or folders to the chosen frames, none of them decoded yet."""
 
-from dataclasses import dataclass, replace
-from numbers import Integral
+import math
+from dataclasses import dataclass
+from functools import cache
+from numbers import Integral, Real
 
 from .._core.errors import Advice, FuselabError
 from .._io.calibration import Calibration
-from .._io.frame import Recording
+from .._io.frame import NoStackError, Recording
 from .._io.inputs import FramesLike, open_inputs
+from .one_plane import OnePlane, only_plane
 from .orientation import oriented_alike
 from .settings import StackSettings
 from .source import FrameSource
@@ -14,10 +17,17 @@ from .source import FrameSource
 
 @dataclass(frozen=True)
 class Hyperstack:
-    """A stack for each chosen time point and channel. Photos make just one."""
+    """A stack for each chosen time point and channel. Photos make just one.
+
+    Attributes:
+        positions: How many stage positions the files hold. These stacks are of one.
+        title: What the file calls that one.
+    """
 
     time_points: list[list[FrameSource]]
     calibration: Calibration
+    positions: int = 1
+    title: str = ""
 
     @property
     def first(self) -> FrameSource:
@@ -31,7 +41,17 @@ class Hyperstack:
 
 def open_source(frames: FramesLike, settings: StackSettings) -> FrameSource:
     """The one stack that the settings choose."""
-    hyperstack = open_hyperstack(frames, settings)
+    try:
+        hyperstack = open_hyperstack(frames, settings)
+    except NoStackError as error:
+        if error.positions > 1 and settings.position is None:
+            raise FuselabError(error.cause, _choose_position(error.positions)) from error
+        raise
+    if hyperstack.positions > 1 and settings.position is None:
+        raise FuselabError(
+            f"{hyperstack.first.name}: has {hyperstack.positions} positions, which are fused apart",
+            _choose_position(hyperstack.positions),
+        )
     for axis, setting in {"C": "channel", "T": "time"}.items():
         if (count := hyperstack.counts[axis]) > 1:
             raise FuselabError(
@@ -41,14 +61,26 @@ def open_source(frames: FramesLike, settings: StackSettings) -> FrameSource:
     return hyperstack.first
 
 
+def _choose_position(count: int) -> Advice:
+    return Advice(f"choose one with {{position}}, from 0 to {count - 1}")
+
+
 def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
     """Every stack that the settings choose. A time point's channels share one leader."""
     settings.check()
-    recording = open_inputs(frames, as_stored=settings.as_stored)
+    step = settings.z_step
+    if step is not None and not (isinstance(step, Real) and 0 < step < math.inf):
+        raise FuselabError(f"the Z step must be a positive number of micrometres, not {step!r}")
+    recording = open_inputs(
+        frames, as_stored=settings.as_stored, axes=settings.axes, position=settings.position
+    )
     name = str(recording.files[0]) if recording.files else "the stack"
+    if recording.positions > 1:
+        name += f", position {settings.position or 0}"
+    _check_is_stack(recording, name)
     times = _chosen(settings.time, recording.times, "time point", name)
     channels = _chosen(settings.channel, recording.channels, "channel", name)
-    leading = _chosen(settings.guide_channel, recording.channels, "channel", name)[0]
+    guides = _chosen(settings.guide_channel, recording.channels, "channel", name)
     settings.chosen_method.check_size(recording.first.shape, name)
     slices = _selected(recording, settings, name)
     _chosen(settings.reference, len(slices), "frame", name)
@@ -56,24 +88,50 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
 
     file_step = recording.calibration.z_step
 
+    @cache
+    def lone_plane(time: int, channel: int) -> int | None:
+        # A channel is taken in the same way throughout, so the first time point decides.
+        if recording.channels == 1 or (time != times[0] and lone_plane(times[0], channel) is None):
+            return None
+        return only_plane(recording.stacks[time][channel])
+
+    leading = next((c for c in guides if lone_plane(times[0], c) is None), guides[0])
+
     def source(time: int, channel: int, leader: FrameSource | None) -> FrameSource:
-        return FrameSource(
-            oriented_alike([recording.stacks[time][channel][z] for z in slices], reference),
+        lone, stack = lone_plane(time, channel), recording.stacks[time][channel]
+        made = (FrameSource if lone is None else OnePlane)(
+            oriented_alike([stack[z if lone is None else lone] for z in slices], reference),
             settings.data_range,
             files=recording.files,
             leader=leader,
             guide=None if settings.guide_channel is None else leader,
             z_step=settings.z_step or (file_step and file_step * abs(slices.step)),
         )
+        if isinstance(made, OnePlane):
+            made.taken_at = min(range(len(slices)), key=lambda i: abs(slices[i] - (lone or 0)))
+        return made
 
     def time_point(time: int) -> list[FrameSource]:
         leader = source(time, leading, None)
         return [leader if c == leading else source(time, c, leader) for c in channels]
 
-    names = recording.calibration.channel_names
-    chosen_names = tuple(name for c, name in enumerate(names) if c in channels)
-    calibration = replace(recording.calibration, channel_names=chosen_names)
-    return Hyperstack([time_point(time) for time in times], calibration)
+    calibration = recording.calibration.of_channels(channels, recording.channels)
+    time_points = [time_point(time) for time in times]
+    return Hyperstack(time_points, calibration, recording.positions, recording.title)
+
+
+def _check_is_stack(recording: Recording, name: str) -> None:
+    slices = len(recording.stacks[0][0])
+    if slices == 1 and recording.count * recording.positions > 1:
+        raise NoStackError(
+            f"{name}: has {recording.channels} channel(s) and {recording.times} time "
+            "point(s) but one Z slice",
+            Advice("if those are focus steps, say so with {axes}", axes="ZYX"),
+        ).among(recording.positions)
+    if recording.calibration.z_step and recording.first.shape[0] == 1:
+        raise NoStackError(f"{name}: is a section along X and Z, not a stack of pictures").among(
+            recording.positions
+        )
 
 
 def _chosen(index: int | None, count: int, kind: str, name: str) -> range:
@@ -86,12 +144,6 @@ def _chosen(index: int | None, count: int, kind: str, name: str) -> range:
 
 def _selected(recording: Recording, settings: StackSettings, name: str) -> range:
     available = len(recording.stacks[0][0])
-    if available == 1 and recording.count > 1:
-        raise FuselabError(
-            f"{name}: has {recording.channels} channel(s) and {recording.times} time "
-            "point(s) but one Z slice",
-            "if those are focus steps, relabel them as slices (in ImageJ: Image > Properties)",
-        )
     selected = range(available)[slice(*settings.select)]
     if len(selected) < 2 <= available:
         raise FuselabError(

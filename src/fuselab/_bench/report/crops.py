@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._core.arrays import Array, cast, convert_depth, to_gray
 from ..._core.ranges import with_white
-from ..._io.read import read
+from ..._io.read import read_image
 from ..results import Results, Row
 from ..scenes import Scene
 from ..statistics import Column
@@ -90,7 +90,7 @@ def _inputs(scene: Scene) -> list[tuple[str, Path]]:
 
 
 def _on_255(path: Path, data_range: float | None, *, infrared: bool = False) -> Array:
-    image, white = with_white(read(path), data_range, infrared=infrared)
+    image, white = with_white(read_image(path), data_range, infrared=infrared)
     return convert_depth(image, np.uint8, white)
 
 

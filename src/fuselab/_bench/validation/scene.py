@@ -11,7 +11,7 @@ from ..._core.arrays import Array, cast, size_text
 from ..._core.errors import FuselabError, warn
 from ..._core.false_colour import is_false_colour
 from ..._filters.border import inside_border
-from ..._io.read import read
+from ..._io.read import read_image
 from ..._score.score import score
 from ..._thermal.heat import heat_levels
 from ..._thermal.smoothing import TemporalSmoother
@@ -45,7 +45,7 @@ class Trial:
 
     def pair(self, scene: Scene) -> tuple[Array, Array]:
         """The infrared and the visible image, in 8-bit gray and read-only."""
-        ir, visible = (read(path) for path in scene.sources)
+        ir, visible = (read_image(path) for path in scene.sources)
         if ir.shape[:2] != visible.shape[:2]:
             raise FuselabError(
                 f"{scene.sources[0]}: is {size_text(ir.shape)}, but {scene.sources[1]} is "

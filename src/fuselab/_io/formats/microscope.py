@@ -1,53 +1,88 @@
-"""The calibration in ImageJ and OME-TIFF files."""
+"""The calibration and the display settings in ImageJ, OME and Zeiss LSM TIFF files."""
 
+from dataclasses import replace
 from typing import Any
 from xml.etree import ElementTree
 
-from ..calibration import Calibration
+import numpy as np
 
-_MICROMETRES = {
-    **dict.fromkeys(("µm", "\u03bcm", "um", "\\u00b5m", "micron", "microns", "micrometer"), 1.0),
-    **dict.fromkeys(("å", "\\u00c5", "angstrom"), 1e-4),
-    **{"pm": 1e-6, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6, "meter": 1e6},
-    **dict.fromkeys(("in", "inch"), 25400.0),
-}
-_SECONDS = {"ms": 1e-3, "msec": 1e-3, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0, "hr": 3600.0}
+from ..calibration import Calibration, Display
+from .tiff_page import PageLayout
+from .units import micrometres, pixel_size, seconds
 
 
-def calibration_of(tiff: Any, kind: str) -> Calibration:
-    if kind == "ome":
-        return _from_ome(tiff.ome_metadata)
-    return _from_imagej(tiff) if tiff.is_imagej else Calibration()
+def calibration_of(tiff: Any, series: Any, layout: PageLayout, channels: int) -> Calibration:
+    """``series`` is ``None`` for plain pages."""
+    kind = series.kind if series else ""
+    if kind == "ome" or (kind == "mmstack" and tiff.is_ome):
+        found = _from_ome(tiff, series)
+    elif kind == "lsm":
+        x, y, z = (micrometres(tiff.lsm_metadata[f"VoxelSize{axis}"], "m") for axis in "XYZ")
+        found = Calibration(pixel_size(x, y), z_step=z)
+    else:
+        found = _from_imagej(tiff, channels) if tiff.is_imagej else Calibration()
+    if channels == 1 and layout.lut is not None:
+        limits = found.displays[0].limits if found.displays else None
+        found = replace(found, displays=(Display.of(layout.lut, limits or ()),))
+    return found
 
 
-def _from_ome(document: str) -> Calibration:
-    pixels = ElementTree.fromstring(document).find(".//{*}Pixels")
-    if pixels is None:
+def _from_ome(tiff: Any, series: Any) -> Calibration:
+    images = ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image")
+    if len(images) == len(tiff.series):
+        images = [image for image, s in zip(images, tiff.series, strict=True) if s is series]
+    else:  # tifffile leaves out the images whose files are missing
+        images = [image for image in images if image.get("Name") == series.name] or images
+    if not images or (pixels := images[0].find("{*}Pixels")) is None:
         return Calibration()
-    width, height = (
-        _scaled(pixels.get(size), pixels.get(f"{size}Unit", "µm"), _MICROMETRES)
-        for size in ("PhysicalSizeX", "PhysicalSizeY")
+    x, y, z = (
+        micrometres(pixels.get(f"PhysicalSize{axis}"), pixels.get(f"PhysicalSize{axis}Unit", "µm"))
+        for axis in "XYZ"
     )
-    names = tuple(channel.get("Name", "") for channel in pixels.findall("{*}Channel"))
+    channels = pixels.findall("{*}Channel")
+    names = tuple(channel.get("Name", "") for channel in channels)
     return Calibration(
-        (width, height or width) if width else None,
-        _scaled(pixels.get("TimeIncrement"), pixels.get("TimeIncrementUnit", "s"), _SECONDS),
+        pixel_size(x, y),
+        seconds(pixels.get("TimeIncrement"), pixels.get("TimeIncrementUnit", "s")),
         names if all(names) else (),
+        z,
+        tuple(Display.of(_ome_colour(channel.get("Color"))) for channel in channels),
     )
 
 
-def _from_imagej(tiff: Any) -> Calibration:
+def _ome_colour(rgba: str | None) -> list[int] | None:
+    return list((int(rgba) % 2**32).to_bytes(4)[:3]) if rgba else None
+
+
+def _from_imagej(tiff: Any, channels: int) -> Calibration:
     notes, page = tiff.imagej_metadata or {}, tiff.pages.first
     unit = notes.get("unit", "")
     width, height = (
-        _scaled(1 / density if density else None, name, _MICROMETRES)
+        micrometres(1 / density if density else None, name)
         for density, name in zip(page.resolution, (unit, notes.get("yunit", unit)), strict=True)
     )
-    interval = _scaled(notes.get("finterval"), notes.get("tunit", "s"), _SECONDS)
-    return Calibration((width, height) if width and height else None, interval)
+    return Calibration(
+        (width, height) if width and height else None,
+        seconds(notes.get("finterval"), notes.get("tunit", "s")),
+        _imagej_names(notes.get("Labels"), channels),
+        micrometres(notes.get("spacing"), notes.get("zunit", unit)),
+        _imagej_displays(notes, channels),
+    )
 
 
-def _scaled(value: str | float | None, unit: object, units: dict[str, float]) -> float | None:
-    """``None`` for a value that is missing, or that no instrument gives and no TIFF could hold."""
-    scaled = float(value or 0) * units.get(str(unit).strip().lower(), 0)
-    return scaled if 1e-5 <= scaled <= 1e9 else None
+def _imagej_names(labels: object, channels: int) -> tuple[str, ...]:
+    """ImageJ labels planes. A label names a channel if all of that channel's planes have it."""
+    if channels < 2 or not isinstance(labels, list) or not all(labels):
+        return ()
+    names = labels[:channels]
+    return tuple(names) if labels == names * (len(labels) // channels) else ()
+
+
+def _imagej_displays(notes: dict[str, Any], channels: int) -> tuple[Display, ...]:
+    luts = notes.get("LUTs", [])
+    luts = [luts] if isinstance(luts, np.ndarray) else luts
+    ranges = notes.get("Ranges") or [float(notes[end]) for end in ("min", "max") if end in notes]
+    return tuple(
+        Display.of(luts[c] if c < len(luts) else None, ranges[2 * c : 2 * c + 2])
+        for c in range(channels)
+    )

@@ -14,17 +14,25 @@ _MIN_IS_WHITE, _MIN_IS_BLACK, _RGB, _PALETTE, _YCBCR = 0, 1, 2, 3, 6
 _JPEG_COMPRESSIONS = (6, 7)
 _ORIENTATION = 274
 _MOST_SAMPLES = 64  # Photoshop allows 56 channels
+_SMOOTH_STEP = 16  # Fire's mean step is 3, and a photo's is several times this
+INVERTED_GRAY = np.tile(np.arange(255, -1, -1, dtype=np.uint8), (3, 1))
 
 
 @dataclass(frozen=True)
 class PageLayout:
-    """Turns the samples of a page, and of all pages like it, into gray or RGB."""
+    """Turns the samples of a page, and of all pages like it, into gray or RGB.
+
+    Attributes:
+        palette: The colour that each sample stands for.
+        lut: Instead, the (3, 256) colours in which measured values are only shown.
+    """
 
     page: Any
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     orientation: int
     palette: Array | None
+    lut: Array | None
 
     @classmethod
     def of(cls, page: Any, path: Path, *, measured: bool) -> "PageLayout":
@@ -36,7 +44,7 @@ class PageLayout:
         if not known or page.dtype is None or page.dtype.kind == "c":
             name = getattr(kind, "name", str(kind)).replace("SEPARATED", "CMYK")
             raise FuselabError(f"{path}: holds {name} pixels", "save it as gray or RGB")
-        if kind == _MIN_IS_WHITE and page.dtype.kind not in "bu":
+        if kind == _MIN_IS_WHITE and page.dtype.kind not in "bu" and not measured:
             raise FuselabError(f"{path}: zero is white but black is undefined", "save it as gray")
         if page.imagedepth > 1 or (kind != _RGB and page.samplesperpixel > 2):
             raise FuselabError(
@@ -44,10 +52,8 @@ class PageLayout:
             )
         if kind == _RGB and not 3 <= page.samplesperpixel <= _MOST_SAMPLES:
             raise ValueError(f"RGB with {page.samplesperpixel} samples a pixel")
-        palette = None
-        if kind == _PALETTE and not measured:
-            colours = page.colormap.T
-            palette = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
+        palette = colours_of(page).T if kind == _PALETTE and not measured else None
+        lut = _lut(page) if measured and kind != _RGB else None
         stated = page.tags.valueof(_ORIENTATION, 1)
         orientation = int(stated) if stated in range(1, 9) else 1
         colour = kind == _RGB or palette is not None
@@ -57,7 +63,7 @@ class PageLayout:
         dtype = np.dtype(np.uint8 if palette is not None or page.dtype == bool else page.dtype)
         if dtype == np.float16:
             dtype = np.dtype(np.float32)
-        return cls(page, shape, dtype, orientation, palette)
+        return cls(page, shape, dtype, orientation, palette, lut)
 
     def pixels(self, samples: Array, name: str) -> Array:
         page = self.page
@@ -72,8 +78,31 @@ class PageLayout:
         if self.palette is not None:
             return displayed(self.palette.take(samples, axis=0), name, self.orientation)
         samples = samples.astype(self.dtype, copy=False)
-        if page.photometric == _MIN_IS_WHITE:
+        if page.photometric == _MIN_IS_WHITE and self.lut is None:
             samples = (2**page.bitspersample - 1) - samples
         if self.dtype == np.uint8 and (bits := np.array(page.bitspersample)).max() < 8:
             samples = np.rint(samples * (255 / (2**bits - 1))).astype(np.uint8)
         return displayed(samples, name, self.orientation)
+
+
+def colours_of(page: Any) -> Array:
+    """The page's colour map, in 8 bits."""
+    colours: Array = page.colormap
+    return (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
+
+
+def is_indexed_colour(page: Any) -> bool:
+    """A lookup table such as Fire runs smoothly; a colour photo's palette jumps about."""
+    if page.photometric != _PALETTE:
+        return False
+    colours = colours_of(page).astype(int)
+    used = colours[:, : np.flatnonzero(colours.any(axis=0)).max(initial=1) + 1]
+    steps = np.diff(used)
+    return bool((steps < 0).any() and np.abs(steps).max(axis=0).mean() > _SMOOTH_STEP)
+
+
+def _lut(page: Any) -> Array | None:
+    if page.colormap is not None:
+        colours = colours_of(page)
+        return colours[:, np.linspace(0, colours.shape[1] - 1, 256).round().astype(int)]
+    return INVERTED_GRAY if page.photometric == _MIN_IS_WHITE else None

@@ -1,0 +1,76 @@
+"""Leica's LIF files, through liffile. Each series, and each tile of one, is a position."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..._core.arrays import Array
+from ..._core.errors import require
+from ..calibration import Calibration, Display
+from ..frame import NoStackError, Recording
+from .units import micrometres, pixel_size, seconds
+from .volume import PlaneReader, Position, volume_recording, warn_of_mosaic
+
+SIGNATURE = rb"\x70\0\0\0....\x2a"
+_MOST_TILES = 100_000
+_COLOURS = {
+    **{"Red": (255, 0, 0), "Green": (0, 255, 0), "Blue": (0, 0, 255), "Gray": (255, 255, 255)},
+    **{"Cyan": (0, 255, 255), "Magenta": (255, 0, 255), "Yellow": (255, 255, 0)},
+}
+
+
+def open_lif(path: Path, index: int | None) -> Recording:
+    liffile = require("liffile", extra="microscopy", purpose=f"{path}: reading LIF")
+    reader = PlaneReader(liffile.LifFile(path))
+    tiles = [
+        (image, 1 if image.is_flim else image.sizes.get("M", 1)) for image in reader.file.images
+    ]
+    if (most := max((count for _, count in tiles), default=1)) > _MOST_TILES:
+        raise ValueError(f"it claims {most} tiles")
+    places = [(image, tile) for image, count in tiles for tile in range(count)]
+    position = Position.chosen(path, index, len(places))
+    if index is None and most > 1:
+        warn_of_mosaic(path, most)
+    image, tile = places[position.index]
+    if image.is_flim:
+        raise NoStackError(f"{position}: holds lifetime data, not images").among(position.count)
+    sizes = dict(image.sizes)
+    title = f"{image.path}, tile {tile}" if sizes.pop("M", 1) > 1 else image.path
+    if image.nbytes > image.memory_block.size:
+        raise EOFError(f"{image.name} has {image.memory_block.size} of {image.nbytes} bytes")
+
+    # A scan along X and Z scatters each plane through the file, and some cameras pad their rows.
+    in_one_piece = (
+        image.frames.frame_dims[:2] == ("Y", "X") and image.nbytes == image.memory_block.size
+    )
+
+    def read(time: int, channel: int, z: int) -> Array:
+        place = {"T": time, "C": channel, "Z": z, "M": tile}
+        kept = [axis for axis in image.dims if axis not in place]
+        with reader.lock:
+            if in_one_piece:
+                return np.asarray(
+                    image.frame(**{a: i for a, i in place.items() if a in image.dims})
+                )
+            mapped = image.asarray(mode="c", out="memmap")  # liffile swaps BGR in place
+        plane = mapped[tuple(place.get(axis, slice(None)) for axis in image.dims)]
+        return np.array(plane.transpose([kept.index(axis) for axis in "YXS" if axis in kept]))
+
+    return volume_recording(position, sizes, image.dtype, read, _calibration(image), title)
+
+
+def _calibration(image: Any) -> Calibration:
+    steps = {axis: at[1] - at[0] for axis, at in image.coords.items() if len(at) > 1}
+    x, y, z = (micrometres(steps.get(axis), "m") for axis in "XYZ")
+    described = image.xml_element.findall("Data/Image/ImageDescription/Channels/*")
+    described.sort(key=lambda channel: int(channel.get("BytesInc")))
+    scalings = image.xml_element.findall("Data/Image/Attachment/ChannelScalingInfo")
+    displays = []
+    for number, channel in enumerate(described):
+        top = 2 ** int(channel.get("Resolution")) - 1
+        scaled = image.dtype.kind == "u" and len(scalings) == len(described)
+        ends = (("BlackValue", 0), ("WhiteValue", 1)) if scaled else ()
+        limits = [top * float(scalings[number].get(*end)) for end in ends]
+        displays.append(Display.of(_COLOURS.get(channel.get("LUTName")), limits))
+    return Calibration(pixel_size(x, y), seconds(steps.get("T")), (), z, tuple(displays))

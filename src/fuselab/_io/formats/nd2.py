@@ -1,0 +1,67 @@
+"""Nikon's ND2 files, through the nd2 package."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..._core.arrays import Array
+from ..._core.errors import Advice, FuselabError, require
+from ..calibration import Calibration, Display
+from ..frame import Recording
+from .units import micrometres, pixel_size, seconds
+from .volume import Position, volume_recording
+
+SIGNATURE = rb"\xda\xce\xbe\x0a"
+
+
+def open_nd2(path: Path, index: int | None) -> Recording:
+    nd2 = require("nd2", extra="microscopy", purpose=f"{path}: reading ND2")
+    with nd2.ND2File(path) as file:
+        sizes, dtype, attributes = dict(file.sizes), file.dtype, file.attributes
+        loops = {axis: size for axis, size in sizes.items() if axis not in "CYXS"}
+        position = Position.chosen(path, index, sizes.pop("P", 1))
+        if file.is_rgb:
+            sizes |= {"C": attributes.channelCount or 1, "S": file.components_per_channel}
+        calibration, title = _calibration(file), _title(file, position.index)
+    lock = threading.Lock()
+
+    def read(time: int, channel: int, z: int) -> Array:
+        place = {"T": time, "Z": z, "P": position.index}
+        number = np.ravel_multi_index([place[a] for a in loops], [*loops.values()]) if loops else 0
+        if number >= attributes.sequenceCount:  # nd2 would give a black plane
+            raise FuselabError(
+                f"{position}: the recording stopped before slice {z} of time point {time}",
+                Advice("choose an earlier one with {time}"),
+            )
+        # The pixels are a view of the mapped file, so they are copied before it is closed.
+        with lock, file:
+            planes = file.read_frame(number)
+            plane = np.array(planes[channel] if sizes.get("C", 1) > 1 else planes)
+            del planes
+        return plane
+
+    return volume_recording(position, sizes, dtype, read, calibration, title)
+
+
+def _calibration(file: Any) -> Calibration:
+    channels = getattr(file.metadata, "channels", None) or []
+    stated = channels[0].volume.axesCalibrated if channels else (False,) * 3
+    x, y, z = (
+        micrometres(size) if known else None
+        for size, known in zip(file.voxel_size(), stated, strict=True)
+    )
+    periods = [loop.parameters.periodMs for loop in file.experiment if loop.type == "TimeLoop"]
+    return Calibration(
+        pixel_size(x, y),
+        seconds(periods[0], "ms") if periods else None,
+        tuple(entry.channel.name for entry in channels),
+        z,
+        tuple(Display.of(entry.channel.color[:3]) for entry in channels),
+    )
+
+
+def _title(file: Any, index: int) -> str:
+    stage = [loop.parameters.points for loop in file.experiment if loop.type == "XYPosLoop"]
+    return (stage[0][index].name or "") if stage and index < len(stage[0]) else ""

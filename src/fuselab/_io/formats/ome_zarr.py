@@ -1,0 +1,108 @@
+"""OME-Zarr folders, through zarr: single images, bioformats2raw's series, and plates."""
+
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..._core.arrays import Array
+from ..._core.errors import FuselabError, require
+from ..calibration import Calibration, Display
+from ..frame import Recording
+from .units import micrometres, pixel_size, seconds
+from .volume import Position, volume_recording
+
+RGB_MARK = "fuselab_rgb"
+"""OME-Zarr has no RGB. With this attribute, each three channels are one colour picture."""
+
+_BY_TYPE = {"time": "T", "channel": "C"}
+
+
+def is_zarr(path: Path) -> bool:
+    return any((path / name).is_file() for name in ("zarr.json", ".zgroup", ".zarray"))
+
+
+def open_ome_zarr(path: Path, index: int | None) -> Recording:
+    zarr = require("zarr", extra="microscopy", purpose=f"{path}: reading OME-Zarr")
+    root = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")
+    images = _image_paths(root) if isinstance(root, zarr.Group) else []
+    if not images:
+        raise FuselabError(
+            f"{path}: is Zarr with no OME description of its axes",
+            "save it as OME-Zarr",
+            "in Python, open it with zarr and give the array",
+        )
+    position = Position.chosen(path, index, len(images))
+    try:
+        return _open_image(root, images[position.index], position)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"its description is incomplete: {error}") from error
+
+
+def _open_image(root: Any, name: str, position: Position) -> Recording:
+    group = root[name] if name else root
+    notes = _notes(group)
+    pyramid = notes["multiscales"][0]
+    array = group[pyramid["datasets"][0]["path"]]  # the largest level comes first
+    stated = [{"name": a} if isinstance(a, str) else a for a in pyramid.get("axes", "tczyx")]
+    axes = [_BY_TYPE.get(axis.get("type", ""), axis["name"].upper()) for axis in stated]
+    if len(set(axes)) != array.ndim or [a for a in axes if a in ("Y", "X")] != ["Y", "X"]:
+        raise FuselabError(
+            f"{position}: its axes {''.join(axes)} do not describe an array of shape {array.shape}",
+            "save it with the axes T, C, Z, Y and X",
+        )
+    sizes = dict(zip(axes, array.shape, strict=True))
+    if rgb := bool(group.attrs.get(RGB_MARK)):
+        sizes |= {"C": sizes["C"] // 3, "S": 3}
+
+    def read(time: int, channel: int, z: int) -> Array:
+        place = {"T": time, "Z": z, "Y": slice(None), "X": slice(None)}
+        place["C"] = slice(3 * channel, 3 * channel + 3) if rgb else channel
+        plane = np.asarray(array[tuple(place.get(axis, 0) for axis in axes)])
+        return np.moveaxis(plane, 0, -1) if rgb else plane
+
+    scales = _scale(pyramid, len(axes)) * _scale(pyramid["datasets"][0], len(axes))
+    steps = {a: (s, axis.get("unit")) for a, s, axis in zip(axes, scales, stated, strict=True)}
+    x, y, z = (micrometres(*steps.get(axis, (None,))) for axis in "XYZ")
+    channels = [] if rgb else notes.get("omero", {}).get("channels", [])
+    names = tuple(str(channel.get("label") or "") for channel in channels)
+    calibration = Calibration(
+        pixel_size(x, y),
+        seconds(*steps.get("T", (None,))),
+        names if all(names) else (),
+        z,
+        tuple(map(_display, channels)),
+    )
+    return volume_recording(position, sizes, array.dtype, read, calibration, name)
+
+
+def _notes(group: Any) -> Any:
+    """Version 0.5 moved everything under one key."""
+    attributes = dict(group.attrs)
+    return attributes.get("ome", attributes)
+
+
+def _image_paths(root: Any) -> list[str]:
+    notes = _notes(root)
+    if "multiscales" in notes:
+        return [""]
+    if "plate" in notes:
+        wells = [well["path"] for well in notes["plate"]["wells"]]
+        return [f"{well}/{field}" for well in wells for field in _image_paths(root[well])]
+    if "well" in notes:
+        return [field["path"] for field in notes["well"]["images"]]
+    if "bioformats2raw.layout" in notes:
+        return list(takewhile(lambda name: name in root, map(str, count())))
+    return []
+
+
+def _scale(holder: Any, axes: int) -> Array:
+    steps = holder.get("coordinateTransformations", [])
+    return np.array(next((s["scale"] for s in steps if s["type"] == "scale"), [1] * axes), float)
+
+
+def _display(channel: Any) -> Display:
+    window = channel.get("window", {})
+    limits = [float(window[end]) for end in ("start", "end") if window.get(end) is not None]
+    return Display.of(list(bytes.fromhex(channel.get("color", "").lstrip("#"))) or None, limits)

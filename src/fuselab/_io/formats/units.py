@@ -1,0 +1,35 @@
+"""Lengths and times, as microscope files spell them."""
+
+from typing import Any
+
+_MICROMETRES = {
+    **dict.fromkeys(("µm", "\u03bcm", "um", "\\u00b5m", "micron", "microns", "micrometer"), 1.0),
+    **dict.fromkeys(("å", "\\u00c5", "angstrom"), 1e-4),
+    **{"pm": 1e-6, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6},
+    **{"picometer": 1e-6, "nanometer": 1e-3, "millimeter": 1e3, "centimeter": 1e4, "meter": 1e6},
+    **dict.fromkeys(("in", "inch"), 25400.0),
+}
+_SECONDS = {
+    **dict.fromkeys(("ms", "msec", "millisecond"), 1e-3),
+    **dict.fromkeys(("s", "sec", "second"), 1.0),
+    **dict.fromkeys(("min", "minute"), 60.0),
+    **dict.fromkeys(("h", "hr", "hour"), 3600.0),
+}
+
+
+def micrometres(value: Any, unit: object = "um") -> float | None:
+    return _scaled(value, unit, _MICROMETRES)
+
+
+def seconds(value: Any, unit: object = "s") -> float | None:
+    return _scaled(value, unit, _SECONDS)
+
+
+def pixel_size(width: float | None, height: float | None) -> tuple[float, float] | None:
+    return (width, height or width) if width else None
+
+
+def _scaled(value: Any, unit: object, units: dict[str, float]) -> float | None:
+    """``None`` for a value that is missing, or that no instrument gives and no TIFF could hold."""
+    scaled = abs(float(value or 0)) * units.get(str(unit).strip().lower(), 0)
+    return scaled if 1e-5 <= scaled <= 1e9 else None

@@ -1,0 +1,97 @@
+"""What the readers of microscopes' own formats share: positions, and planes by T, C and Z."""
+
+import math
+import threading
+import weakref
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..._core.arrays import Array, image_shape
+from ..._core.errors import FuselabError, warn
+from ..calibration import Calibration
+from ..frame import Frame, NoStackError, Recording, displayed, displayed_shape, naming_failures
+from ..metadata import Metadata
+
+_MOST_PLANES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Position:
+    """One of a file's stage positions, scenes, series or tiles."""
+
+    path: Path
+    index: int
+    count: int
+
+    @classmethod
+    def chosen(cls, path: Path, index: int | None, count: int) -> "Position":
+        if not count:
+            raise FuselabError(f"{path}: holds no images")
+        if index is not None and not (isinstance(index, Integral) and index in range(count)):
+            raise FuselabError(f"{path}: there is no position {index}", f"choose 0 to {count - 1}")
+        return cls(path, int(index or 0), count)
+
+    def __str__(self) -> str:
+        return f"{self.path}, position {self.index}" if self.count > 1 else str(self.path)
+
+
+def warn_of_mosaic(path: Path, tiles: int) -> None:
+    warn(
+        f"{path}: holds a mosaic of {tiles} tiles, which fuselab does not stitch, so each tile "
+        "counts as a position",
+        "stitch the results afterwards, for instance in Fiji",
+    )
+
+
+class PlaneReader:
+    """Lets any thread read from one open file, which is closed once no frame needs it."""
+
+    def __init__(self, file: Any) -> None:
+        self.file, self.lock = file, threading.Lock()
+        weakref.finalize(self, file.close)
+
+
+def volume_recording(
+    position: Position,
+    sizes: Mapping[str, int],
+    dtype: DTypeLike,
+    read: Callable[[int, int, int], Array],
+    calibration: Calibration,
+    title: str = "",
+) -> Recording:
+    """``sizes`` has any of T, C, Z, Y, X and S for RGB. ``read`` takes T, C and Z."""
+    if others := [axis for axis, size in sizes.items() if size > 1 and axis not in set("TCZYXS")]:
+        raise NoStackError(
+            f"{position}: has an axis {others[0]} besides time, channels and Z",
+            "export one step of that axis as OME-TIFF",
+        ).among(position.count)
+    times, channels, slices, height, width, samples = (sizes.get(axis, 1) for axis in "TCZYXS")
+    if min(times, channels, slices) < 1 or math.prod((times, channels, slices)) > _MOST_PLANES:
+        raise ValueError(f"it claims {times} time points, {channels} channels and {slices} slices")
+    shape = displayed_shape(position.path, height, width, colour=samples > 2)
+    stored = np.dtype(dtype).newbyteorder("=")
+    image_shape(shape, stored, str(position))
+    kind = np.dtype(np.float32) if stored == np.float16 else stored
+    metadata = partial(Metadata, pixel_size=calibration.pixel_size)
+
+    def load(name: str, *place: int) -> Array:
+        with naming_failures(name):
+            plane = read(*place).reshape(height, width, samples)
+            return displayed(plane.astype(kind, copy=False), name)
+
+    def frame(time: int, channel: int, z: int) -> Frame:
+        steps = {"time point": (time, times), "channel": (channel, channels), "slice": (z, slices)}
+        name = str(position) + "".join(f", {a} {i}" for a, (i, n) in steps.items() if n > 1)
+        return Frame(name, shape, kind, partial(load, name, time, channel, z), metadata)
+
+    stacks = [
+        [[frame(t, c, z) for z in range(slices)] for c in range(channels)] for t in range(times)
+    ]
+    return Recording(stacks, (position.path,), calibration, position.count, title)

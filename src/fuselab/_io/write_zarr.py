@@ -1,0 +1,114 @@
+"""Writing OME-Zarr 0.4, the version that Fiji, napari and QuPath all open."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from .._core.arrays import Array, block_means
+from .._core.errors import require
+from .calibration import Calibration, Display
+from .formats.ome_zarr import RGB_MARK
+from .metadata import Metadata
+from .output import Drafts
+
+_CHUNK = 1024
+_PRIMARIES = {"Red": (255, 0, 0), "Green": (0, 255, 0), "Blue": (0, 0, 255)}
+
+
+def require_zarr(path: Path) -> ModuleType:
+    return require("zarr", extra="microscopy", purpose=f"{path}: writing OME-Zarr")
+
+
+def write_zarr(
+    drafts: Drafts,
+    path: Path,
+    planes: Array | Iterator[Array],
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    metadata: Metadata,
+    *,
+    counts: Mapping[str, int] | None = None,
+    calibration: Calibration | None = None,
+) -> None:
+    """As ``write_tiff``. A large image also gets copies of half the size, for viewers."""
+    zarr, rgb = require_zarr(path), len(shape) == 3
+    calibration, samples = calibration or Calibration(), 3 if rgb else 1
+    times, channels = ((counts or {}).get(axis, 1) for axis in "TC")
+    leading = {a: n for a, n in {"t": times, "c": channels * samples}.items() if n > 1}
+    factors = [1]
+    while max(shape[:2]) // factors[-1] > _CHUNK and min(shape[:2]) // factors[-1] > 1:
+        factors.append(2 * factors[-1])
+    extremes = np.full((channels * samples, 2), np.nan)
+    with drafts.create(path) as temporary:
+        group = zarr.create_group(zarr.storage.LocalStore(temporary), zarr_format=2)
+        levels = [
+            group.create_array(
+                str(level),
+                shape=(*leading.values(), shape[0] // factor, shape[1] // factor),
+                chunks=(*[1] * len(leading), *(min(side // factor, _CHUNK) for side in shape[:2])),
+                dtype=dtype,
+                chunk_key_encoding={"name": "v2", "separator": "/"},
+            )
+            for level, factor in enumerate(factors)
+        ]
+        pictures = [planes] if isinstance(planes, np.ndarray) else planes
+        grays = (g for p in pictures for g in (np.moveaxis(p, -1, 0) if rgb else [p]))
+        for place, gray in zip(np.ndindex(*leading.values()), grays, strict=True):
+            seen = extremes[place[-1] if "c" in leading else 0]
+            seen[0] = np.fmin(seen[0], np.fmin.reduce(gray, axis=None))
+            seen[1] = np.fmax(seen[1], np.fmax.reduce(gray, axis=None))
+            for level, factor in zip(levels, factors, strict=True):
+                level[(*place, ...)] = block_means(np.ascontiguousarray(gray), factor)
+        notes = {
+            "multiscales": [_pyramid(list(leading), factors, metadata, calibration)],
+            "omero": {"channels": _channels(np.nan_to_num(extremes), calibration, rgb)},
+        }
+        group.attrs.update(notes | ({RGB_MARK: True} if rgb else {}))
+
+
+def _pyramid(
+    leading: list[str], factors: list[int], metadata: Metadata, calibration: Calibration
+) -> dict[str, Any]:
+    width, height = metadata.pixel_size or (1.0, 1.0)
+    length = {"type": "space"} | ({"unit": "micrometer"} if metadata.pixel_size else {})
+    time = {"type": "time"} | ({"unit": "second"} if calibration.interval else {})
+    kinds = {"t": time, "c": {"type": "channel"}, "y": length, "x": length}
+    steps = [(calibration.interval or 1.0) if axis == "t" else 1.0 for axis in leading]
+
+    def placed(factor: int) -> list[dict[str, Any]]:
+        centre = (factor - 1) / 2
+        shift = [*[0.0] * len(steps), height * centre, width * centre]
+        return [
+            {"type": "scale", "scale": [*steps, height * factor, width * factor]},
+            {"type": "translation", "translation": shift},
+        ]
+
+    return {
+        "version": "0.4",
+        "axes": [{"name": axis, **kinds[axis]} for axis in (*leading, "y", "x")],
+        "datasets": [
+            {"path": str(level), "coordinateTransformations": placed(factor)}
+            for level, factor in enumerate(factors)
+        ],
+    }
+
+
+def _channels(extremes: Array, calibration: Calibration, rgb: bool) -> list[dict[str, Any]]:
+    """The format requires a colour and a range, so gray and the pixels' own stand in."""
+    names, displays = calibration.channel_names, calibration.displays
+    if rgb:
+        repeats, limits = len(extremes) // 3, (extremes.min(), extremes.max())
+        names = tuple(_PRIMARIES) * repeats
+        displays = tuple(Display.of(colour, limits) for colour in _PRIMARIES.values()) * repeats
+    channels = []
+    for index, (least, most) in enumerate(extremes.tolist()):
+        display = displays[index] if len(displays) == len(extremes) else Display()
+        start, end = display.limits or (least, most if most > least else least + 1)
+        window = {"start": start, "end": end, "min": min(least, start), "max": max(most, end)}
+        colour = bytes(display.colour or (255, 255, 255)).hex().upper()
+        label = {"label": names[index]} if len(names) == len(extremes) else {}
+        channels.append({"active": True, "color": colour, "window": window, **label})
+    return channels
