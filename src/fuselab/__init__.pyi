@@ -9,6 +9,7 @@ from ._learn.train import TrainingResult, train
 from ._score.score import score
 from ._score.targets import TargetScore, score_targets
 from ._stack.pipeline import fuse_stack
+from ._stack.project import project
 from ._stack.result import StackResult
 from ._thermal.pipeline import ThermalResult, fuse_thermal
 from ._version import __version__
@@ -26,6 +27,7 @@ __all__ = [
     "fuse_stack",
     "fuse_thermal",
     "metrics",
+    "project",
     "read",
     "score",
     "score_targets",

@@ -1,11 +1,18 @@
 """Arrays as frames. A lazy one, such as Dask's, Zarr's or HDF5's, is read a frame at a time."""
 
+from collections.abc import Callable
+from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from .._core.arrays import check_image, image_shape
-from .frame import Frame
+from .._core.arrays import Array, check_image, image_shape
+from .._core.errors import FuselabError
+from .axes import volume_axes
+from .coordinates import coordinate_calibration
+from .frame import Frame, Recording
+from .metadata import Metadata
 
 
 def is_array(thing: object) -> bool:
@@ -13,23 +20,60 @@ def is_array(thing: object) -> bool:
     return isinstance(getattr(thing, "dtype", None), np.dtype) and hasattr(thing, "shape")
 
 
-def volume_frames(volume: Any) -> list[Frame]:
-    """The frames along an array's first axis; or the array itself, if it is one image."""
-    shape = tuple(volume.shape)
-    if len(shape) < 3 or shape[2:] == (3,):
-        return [image_frame(volume, "frame 0")]
-    return [_frame(volume, index, shape[1:], f"frame {index}") for index in range(shape[0])]
+def open_volume(
+    volume: Any, axes: str | None = None, position: int | None = None, name: str = "the array"
+) -> Recording:
+    """An array's frames at one position, along the axes that :func:`volume_axes` finds."""
+    letters = volume_axes(volume, axes, name)
+    sizes = dict(zip(letters, volume.shape, strict=True))
+    times, channels, slices, positions = (sizes.get(letter, 1) for letter in "TCZP")
+    if 0 in (times, channels, slices, positions):
+        raise FuselabError(f"{name}: there are no frames; a stack needs two or more")
+    if not isinstance(position or 0, Integral) or (position or 0) not in range(positions):
+        raise FuselabError(
+            f"{name}: there is no position {position}", f"choose 0 to {positions - 1}"
+        )
+    shape = tuple(sizes[letter] for letter in "YXS" if letter in sizes)
+    stored = [letter for letter in letters if letter in "YXS"]
+    upright = [stored.index(letter) for letter in "YXS" if letter in stored]
+    calibration = coordinate_calibration(volume, letters)
+    metadata = partial(Metadata, pixel_size=calibration.pixel_size)
+
+    def frame(time: int, channel: int, z: int) -> Frame:
+        place = {"P": position or 0, "T": time, "C": channel, "Z": z}
+        index = tuple(place.get(letter, slice(None)) for letter in letters)
+        while index and index[-1] == slice(None):  # the simplest arrays take only one number
+            index = index[:-1]
+        key = index[0] if len(index) == 1 else index or ...
+        label = f"frame {z}" + f" of channel {channel}" * (channels > 1)
+        label += f" at time point {time}" * (times > 1)
+        return _frame(
+            lambda: np.asarray(volume[key]).transpose(upright), shape, volume.dtype, label, metadata
+        )
+
+    stacks = [
+        [[frame(time, channel, z) for z in range(slices)] for channel in range(channels)]
+        for time in range(times)
+    ]
+    return Recording(stacks, calibration=calibration, positions=positions)
 
 
 def image_frame(image: Any, name: str) -> Frame:
     array = image if is_array(image) else np.asarray(image)
-    return _frame(array, ..., tuple(array.shape), name)
+    return _frame(lambda: array[...], tuple(array.shape), array.dtype, name)
 
 
-def _frame(array: Any, index: Any, shape: tuple[int, ...], name: str) -> Frame:
+def _frame(
+    read: Callable[[], Array],
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    name: str,
+    metadata: Callable[[], Metadata] = Metadata,
+) -> Frame:
     return Frame(
         name,
-        image_shape(shape, array.dtype, name),
-        array.dtype.newbyteorder("="),
-        lambda: check_image(array[index], name),
+        image_shape(shape, dtype, name),
+        dtype.newbyteorder("="),
+        lambda: check_image(read(), name, allow_nan=True),
+        metadata,
     )

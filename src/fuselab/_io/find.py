@@ -9,11 +9,13 @@ from natsort import natsorted, ns
 
 from .._core.errors import Advice, FuselabError, warn
 from .formats import heif, raw, video
+from .frame import naming_failures
 from .origin import Origin, origin_of
-from .read import read_tags
+from .read import MICROSCOPE_SUFFIXES, identify, read_tags
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
 FRAME_SUFFIXES = (*IMAGE_SUFFIXES, ".jfif", ".jpe", ".webp", *heif.SUFFIXES, *raw.SUFFIXES)
+STACK_SUFFIXES = (*FRAME_SUFFIXES, *sorted(MICROSCOPE_SUFFIXES))
 _UNREAD_PICTURES = (
     *(".gif", ".avif", ".jxl", ".jp2", ".j2k", ".psd", ".psb", ".xcf", ".exr", ".hdr", ".tga"),
     *(".ppm", ".pgm", ".pnm", ".pfm", ".pcx", ".qoi", ".dcm", ".fits", ".fit", ".x3f", ".gpr"),
@@ -34,8 +36,33 @@ def visible_files(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path
     return in_natural_order(
         path
         for path in paths
-        if path.suffix.lower() in suffixes and not path.name.startswith(".") and not path.is_dir()
+        if path.suffix.lower() in suffixes and not path.name.startswith(".") and not is_folder(path)
     )
+
+
+def is_folder(path: Path) -> bool:
+    """A Zarr store counts as a file."""
+    return path.is_dir() and path.suffix.lower() not in MICROSCOPE_SUFFIXES
+
+
+def companions_first(files: Iterable[Path]) -> list[Path]:
+    """An OME companion speaks for the files that it lists, so it must be opened before them."""
+    return sorted(files, key=lambda file: file.suffix.lower() != ".ome")
+
+
+def holds_whole_stacks(path: Path) -> bool:
+    """Whether a microscope's format says that the file is complete, rather than some frames."""
+    if path.suffix.lower() in MICROSCOPE_SUFFIXES:
+        return True
+    if path.suffix.lower() not in (".tif", ".tiff") or identify(path) != "TIFF":
+        return False
+    import tifffile
+
+    with naming_failures(path), tifffile.TiffFile(path) as tiff:
+        if not (tiff.is_ome or tiff.is_imagej):
+            return False
+        series = tiff.series[0]
+        return bool(set(series.get_axes(True)) & set("ZTIQ"))
 
 
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:
@@ -47,13 +74,13 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
 
 def frame_files(path: Path, outputs: Collection[Path] = ()) -> list[Path]:
     """The files that a file name, a folder or a wildcard pattern stands for."""
-    if path.is_dir():
+    if is_folder(path):
         candidates = list(path.iterdir())
     elif re.search(r"[*?[]", str(path)) and not path.exists():
         candidates = _matches(path)
     else:
         return [path]
-    if found := visible_files(candidates, FRAME_SUFFIXES):
+    if found := visible_files(candidates, STACK_SUFFIXES):
         warn_of_unread_pictures(candidates)
         warn_of_unused_videos(candidates, found)
         return tidy(found, outputs)

@@ -1,21 +1,26 @@
 """From the arrays, files and folders that a caller gives, to frames."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from .._core.arrays import Array, FilePath
-from .._core.errors import FuselabError, warn
-from .array_frames import image_frame, is_array, volume_frames
-from .find import frame_files
+from .._core.errors import Advice, FuselabError, warn
+from .array_frames import image_frame, is_array, open_volume
+from .axes import checked_axes, dimension_names
+from .find import companions_first, frame_files, holds_whole_stacks
 from .formats.raw import Developer
-from .frame import Recording
+from .frame import NoStackError, Recording
+from .plate import Field, open_field, sort_into_fields
 from .read import open_file
+from .relabel import open_relabelled, renamed
 
 FramesLike = FilePath | Array | Iterable[FilePath | Array]
 _SLICE = re.compile(r"(?<![a-z])z=?(\d+)", re.IGNORECASE)
+_ONE_FOR_EACH = (Advice("use {batch} for one result each"), "give the files of one")
 
 
 def open_inputs(
@@ -25,8 +30,77 @@ def open_inputs(
     axes: str | None = None,
     position: int | None = None,
 ) -> Recording:
-    """Describe every frame without decoding it. The sources follow each other along Z."""
-    parts = list(_parts(sources, as_stored, position))
+    """Describe every frame without decoding it. The sources follow each other along Z.
+
+    Files whose names show channels or time points are sorted into them, and those that show
+    several fields are refused.
+    """
+    axes = None if axes is None else checked_axes(axes)
+    if is_array(sources):
+        return open_volume(sources, axes, position)
+    join = partial(_joined, as_stored=as_stored, position=position)
+    field = sources if isinstance(sources, Field) else None
+    if field is None:
+        listed = list(_listed(sources))
+        files = [source for source in listed if isinstance(source, Path)]
+        if (field := _named_field(files)) is None:
+            _refuse_whole_stacks(files)
+            recording = join(
+                companions_first(files) if len(files) == len(listed) else listed, axes=axes
+            )
+            if recording.times * recording.channels == 1:
+                _warn_if_slices_repeat(files)
+            return recording
+    if len(field.slice_counts) == 1:
+        return open_field(field, partial(join, axes=axes))
+    recording = open_field(field, join)
+    return renamed(recording, axes, str(field[0])) if axes else recording
+
+
+def _listed(sources: FramesLike) -> Iterator[Path | Array]:
+    for source in [sources] if isinstance(sources, str | PathLike) else sources:
+        yield from frame_files(Path(source)) if isinstance(source, str | PathLike) else [source]
+
+
+def _named_field(files: list[Path]) -> Field | None:
+    """The field that the files make, if their names show more than one run of slices."""
+    fields, derived = sort_into_fields(dict.fromkeys(files))
+    firsts = {field.planes[0].field: field[0] for field in fields}
+    firsts |= {plane.field: plane.path for plane in derived if plane.channel}
+    if len(firsts) > 1:
+        one, other, *_ = firsts.values()
+        raise FuselabError(
+            f"{one}: by their names, it and {other.name} show different fields, of {len(firsts)}",
+            *_ONE_FOR_EACH,
+        )
+    if not (field := next((field for field in fields if len(field.slice_counts) > 1), None)):
+        return None
+    if strangers := sorted(set(files) - set(field)):
+        raise FuselabError(
+            f"{strangers[0]}: does not belong to the stack of {field[0].name}", *_ONE_FOR_EACH
+        )
+    return field
+
+
+def _refuse_whole_stacks(files: list[Path]) -> None:
+    if len(distinct := list(dict.fromkeys(files))) < 2:
+        return
+    if (whole := next(filter(holds_whole_stacks, companions_first(distinct)), None)) is None:
+        return
+    try:
+        parts = set(map(Path.resolve, open_file(whole).files))
+    except NoStackError:
+        parts = {whole.resolve()}
+    if other := next((file for file in distinct if file.resolve() not in parts), None):
+        raise FuselabError(
+            f"{whole}: is a whole stack, and {other.name} is no part of it", *_ONE_FOR_EACH
+        )
+
+
+def _joined(
+    sources: Sequence[Path | Array], as_stored: bool, position: int | None, axes: str | None = None
+) -> Recording:
+    parts = list(_parts(sources, as_stored, position, axes))
     if not parts:
         raise FuselabError("there are no frames; a stack needs two or more")
     first = parts[0]
@@ -41,8 +115,6 @@ def open_inputs(
         [[frame for part in parts for frame in part.stacks[t][c]] for c in range(first.channels)]
         for t in range(first.times)
     ]
-    if first.times * first.channels == 1:
-        _warn_if_slices_repeat([file for part in parts for file in part.files[:1]])
     return replace(first, stacks=stacks, files=tuple(f for part in parts for f in part.files))
 
 
@@ -55,30 +127,37 @@ def _warn_if_slices_repeat(files: list[Path]) -> None:
         one, other, *_ = next(iter(slices.values()))
         warn(
             f"{one}: has the Z number of {other.name}, so channels or times may be blended",
+            Advice("say what the names mean with {batch} and {pattern}"),
             'choose one with a pattern, such as "*ch00.tif"',
         )
 
 
-def _parts(sources: FramesLike, as_stored: bool, position: int | None) -> Iterator[Recording]:
-    if is_array(sources):
-        if frames := volume_frames(sources):
-            yield Recording([[frames]])
-        return
-    if isinstance(sources, str | PathLike):
-        sources = [sources]
+def _parts(
+    sources: Sequence[Path | Array], as_stored: bool, position: int | None, axes: str | None
+) -> Iterator[Recording]:
     developer = Developer()
     # Each file of a multi-file OME-TIFF opens the whole set, which must count only once.
     in_a_set: set[Path] = set()
     for index, source in enumerate(sources):
-        if not isinstance(source, str | PathLike):
-            yield Recording([[[image_frame(source, f"frame {index}")]]])
-            continue
-        for path in frame_files(Path(source)):
-            if path.resolve() not in in_a_set:
-                part = open_file(path, developer, as_stored=as_stored, position=position)
-                if len(part.files) > 1:
-                    in_a_set.update(file.resolve() for file in part.files)
-                yield part
+        if not isinstance(source, Path):
+            yield _array_part(source, f"frame {index}", axes)
+        elif source.resolve() not in in_a_set:
+            if axes:
+                part = open_relabelled(source, axes, position, developer)
+            else:
+                part = open_file(source, developer, as_stored=as_stored, position=position)
+            if len(part.files) > 1:
+                in_a_set.update(file.resolve() for file in part.files)
+            yield part
+
+
+def _array_part(array: Array, name: str, axes: str | None) -> Recording:
+    """A list runs along Z, so ``axes`` may name that axis first or leave it out."""
+    if not is_array(array) or not (axes or dimension_names(array)):
+        return Recording([[[image_frame(array, name)]]])
+    if axes and len(axes) > len(array.shape):
+        axes = axes.removeprefix("Z")
+    return open_volume(array, axes, name=name)
 
 
 def _extent(recording: Recording) -> str:

@@ -5,14 +5,19 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from .._core.errors import FuselabError, Wording
+from msgspec import structs
+
+from .._core.errors import FuselabError, Wording, warn
 from .._core.work import Progress, no_progress
+from .._io.frame import NoStackError
 from .._io.output import Drafts, check_folder
+from .._io.plate import Field
 from .._stack.result import BIT_DEPTHS
 from .._stack.settings import ALL_FRAMES, StackSettings
 from .cluster import on_cluster
 from .groups import RECORDS, Group, find_groups
 from .job import Job, Outcome
+from .plates import plate_name
 from .release_1 import stack_settings_text
 from .runner import Mapper, run_jobs
 from .stack_files import stack_files
@@ -49,7 +54,14 @@ def stack_batch(
     written = [outputs.image, *outputs.folders]
     for folder in written:
         check_folder(folder)
-    groups = [group for folder in folders for group in find_groups(folder, gap, written)]
+    groups = [
+        _named_for(folder, group) if len(folders) > 1 else group
+        for folder in folders
+        for group in find_groups(folder, gap, written, pattern)
+        if group.position is None or settings.position in (None, group.position)
+    ]
+    if not groups:
+        raise FuselabError(f"{folders[0]}: no file has a position {settings.position}")
     run = partial(
         run_jobs,
         records=outputs.image / RECORDS,
@@ -62,6 +74,13 @@ def stack_batch(
         return _job(group, settings, _outputs_of(group.name, outputs, suffix), progress)
 
     return _with_poses({group.name: group for group in _named_apart(groups)}, job, run)
+
+
+def _named_for(folder: Path, group: Group) -> Group:
+    """Every plate has the same wells, so those of several carry their plate's name."""
+    if not isinstance(group.files, Field):
+        return group
+    return replace(group, name=f"{plate_name(folder)}-{group.name}")
 
 
 def _with_poses(
@@ -124,15 +143,24 @@ def _named_apart(groups: list[Group]) -> Iterator[Group]:
 
 def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress) -> Job:
     dtype = BIT_DEPTHS[outputs.bits] if outputs.bits else None
+    if group.position is not None:
+        settings = structs.replace(settings, position=group.position)
     return Job(
         name=group.name,
         work=partial(_stack, group, settings, outputs, progress),
-        settings=(settings.with_every_option(), outputs.bits, outputs.quality),
+        settings=(settings.with_every_option(), outputs.bits, outputs.quality, *_places(group)),
         sources=group.files,
         aids=tuple(settings.files.values()),
         outputs=(*outputs.files, *outputs.folders),
         release_1_settings=f"({stack_settings_text(settings, dtype)}, {outputs.quality})",
     )
+
+
+def _places(group: Group) -> list[tuple[str, str, str]]:
+    """Another pattern may sort the same files into other channels, which makes another result."""
+    if not isinstance(group.files, Field) or len(group.files.slice_counts) == 1:
+        return []
+    return [(plane.time, plane.channel, plane.z) for plane in group.files.planes]
 
 
 class _SeveralPosesError(Exception):
@@ -150,8 +178,14 @@ def _stack(
         if sum(map(len, poses)) == len(group.files) and settings.select == ALL_FRAMES:
             raise _SeveralPosesError(poses)
 
+    one_field = isinstance(group.files, Field) or group.position is not None
     try:
-        stack_files(group.files, settings, outputs, drafts, progress, split)
+        stack_files(group.files, settings, outputs, drafts, progress, None if one_field else split)
     except _SeveralPosesError as found:
         return list(found.args[0])
+    except NoStackError as error:
+        if group.position is None:
+            raise
+        warn(f"{error.cause}, so it is passed over", *error.remedies)
+        return "nothing"
     return str(outputs.image)

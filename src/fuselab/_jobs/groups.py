@@ -8,9 +8,12 @@ from pathlib import Path
 from .._core.errors import Advice, FuselabError, warn
 from .._io.exif import Exif
 from .._io.find import (
-    FRAME_SUFFIXES,
+    STACK_SUFFIXES,
+    companions_first,
     file_origin,
+    holds_whole_stacks,
     in_natural_order,
+    is_folder,
     tidy,
     visible_files,
     warn_of_unread_pictures,
@@ -18,8 +21,10 @@ from .._io.find import (
     without_twins,
 )
 from .._io.formats import video
+from .._io.frame import NoStackError
 from .._io.origin import Origin
-from .._io.read import identify, open_file, read_tags
+from .._io.read import MICROSCOPE_SUFFIXES, identify, open_file, read_tags
+from .plates import find_plate
 
 GAP = 10.0
 RECORDS = ".fuselab"
@@ -32,21 +37,36 @@ class Group:
     name: str
     files: tuple[Path, ...]
     problem: str | None = None
+    position: int | None = None
 
 
-def find_groups(folder: Path, gap: float | None, skip: Collection[Path]) -> list[Group]:
-    """Each subfolder is a stack, and loose files are split where ``gap`` seconds pass.
+def find_groups(
+    folder: Path, gap: float | None, skip: Collection[Path], pattern: str | None = None
+) -> list[Group]:
+    """Each field of a plate is a stack, and so is each subfolder and each burst of loose files.
 
-    If ``gap`` is given, subfolders are split too, as a card's numbered folders must be.
+    A burst ends where ``gap`` seconds pass. If ``gap`` is given, subfolders are split too, as a
+    card's numbered folders must be. With a ``pattern``, only the files that it fits count.
     """
-    if not folder.is_dir():
+    if not is_folder(folder):
         raise FuselabError(f"{folder}: is not a folder", Advice("give {batch} folders of stacks"))
     skipped = {path.resolve() for path in skip}
-    groups = list(_split(folder, GAP if gap is None else gap))
+    plate = find_plate(folder, pattern, lambda path: path.resolve() in skipped or _is_batch(path))
+    groups = [Group(name, field) for name, field in plate.fields]
+    if pattern is not None:
+        return groups
+    if folder not in plate.folders:
+        groups += _split(folder, GAP if gap is None else gap)
+    above = {parent for inner in plate.folders for parent in inner.parents}
     for child in in_natural_order(folder.iterdir()):
-        if child.is_dir() and not child.name.startswith(".") and child.resolve() not in skipped:
+        hidden = child.name.startswith(".") or child.resolve() in skipped
+        if is_folder(child) and not hidden and child not in plate.folders:
             try:
-                groups += _in_subfolder(child, gap)
+                # Plates keep their metadata in folders, which are not worth a word.
+                quiet = child in above or (
+                    plate.fields and not any(map(is_folder, child.iterdir()))
+                )
+                groups += _in_subfolder(child, gap, quietly=bool(quiet))
             except OSError as error:
                 groups.append(Group(child.name, (), f"{child}: {error.strerror}"))
     if not groups:
@@ -54,28 +74,60 @@ def find_groups(folder: Path, gap: float | None, skip: Collection[Path]) -> list
     return groups
 
 
-def _in_subfolder(folder: Path, gap: float | None) -> list[Group]:
-    if (folder / RECORDS).is_dir():
+def _is_batch(folder: Path) -> bool:
+    return (folder / RECORDS).is_dir()
+
+
+def _in_subfolder(folder: Path, gap: float | None, *, quietly: bool) -> list[Group]:
+    if _is_batch(folder):
         warn(f"{folder}: holds the results of a batch, so it is passed over")
         return []
-    images = visible_files(folder.iterdir(), FRAME_SUFFIXES)
+    images = visible_files(folder.iterdir(), STACK_SUFFIXES)
     videos = visible_files(folder.iterdir(), video.SUFFIXES)
     if not images and not videos:
-        warn(f"{folder}: holds no images that fuselab reads, so it is passed over")
+        if not quietly:
+            warn(f"{folder}: holds no images that fuselab reads, so it is passed over")
         return []
-    if gap is None and (images or len(videos) == 1):
+    whole = any(map(_is_whole, images))
+    if gap is None and not whole and (images or len(videos) == 1):
         warn_of_unread_pictures(folder.iterdir())
         if images:
             warn_of_unused_videos(videos, images)
         return [Group(folder.name, tuple(tidy(images) if images else videos))]
-    parts = _split(folder, GAP if gap is None else gap)
+    parts = list(_split(folder, GAP if gap is None else gap))
+    if gap is None and whole and len(parts) == 1:
+        return [replace(parts[0], name=folder.name)]
     return [replace(part, name=f"{folder.name}-{part.name}") for part in parts]
+
+
+def _is_whole(file: Path) -> bool:
+    try:
+        return holds_whole_stacks(file)
+    except FuselabError:  # its own job will name the fault
+        return False
+
+
+def _stacks_in(file: Path) -> list[Group]:
+    """One for each stage position or scene; none if the file is a single picture."""
+    name = file.stem.removesuffix(".ome").removesuffix(".companion")
+    if file.suffix.lower() not in MICROSCOPE_SUFFIXES and identify(file) != "TIFF":
+        return []
+    try:
+        recording = open_file(file)
+        files, count = recording.files, recording.positions
+        if count * recording.count == 1:
+            return []
+    except NoStackError as error:
+        files, count = (file,), error.positions
+    if count == 1:
+        return [Group(name, files)]
+    return [Group(f"{name}-p{position}", files, position=position) for position in range(count)]
 
 
 def _split(folder: Path, gap: float) -> Iterator[Group]:
     shots: list[tuple[datetime, Path]] = []
     untimed: list[Path] = []
-    found = visible_files(folder.iterdir(), FRAME_SUFFIXES)
+    found = visible_files(folder.iterdir(), STACK_SUFFIXES)
     images = without_twins([file for file in found if file_origin(file) is Origin.SOURCE])
     warn_of_unread_pictures(folder.iterdir())
     stems = {image.stem for image in images}
@@ -83,19 +135,19 @@ def _split(folder: Path, gap: float) -> Iterator[Group]:
         if clip.stem not in stems:  # a phone's moving twin of a still is no stack
             yield Group(clip.stem, (clip,))
     in_a_set: set[Path] = set()
-    for image in images:
+    for image in companions_first(images):
         if image.resolve() in in_a_set:
             continue
         try:
-            if identify(image) == "TIFF" and (recording := open_file(image)).count > 1:
-                in_a_set.update(file.resolve() for file in recording.files)
-                yield Group(image.stem.removesuffix(".ome"), recording.files)
+            if stacks := _stacks_in(image):
+                in_a_set.update(file.resolve() for stack in stacks for file in stack.files)
+                yield from stacks
             elif taken := Exif.parse(read_tags(image).exif).taken:
                 shots.append((taken, image))
             else:
                 untimed.append(image)
-        except FuselabError as error:
-            yield Group(image.stem, (image,), str(error))
+        except FuselabError:  # its own job names the fault, or reads it with the axes given
+            yield Group(image.stem, (image,))
     if untimed:
         others = f" (nor do {len(untimed) - 1} more)" if len(untimed) > 1 else ""
         problem = f"{untimed[0]}: has no capture time{others}; put each stack in a subfolder"

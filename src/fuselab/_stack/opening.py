@@ -123,11 +123,17 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
 def _check_is_stack(recording: Recording, name: str) -> None:
     slices = len(recording.stacks[0][0])
     if slices == 1 and recording.count * recording.positions > 1:
+        axes = "ZCYX" if min(recording.times, recording.channels) > 1 else "ZYX"
         raise NoStackError(
             f"{name}: has {recording.channels} channel(s) and {recording.times} time "
             "point(s) but one Z slice",
-            Advice("if those are focus steps, say so with {axes}", axes="ZYX"),
+            Advice("if those are focus steps, say so with {axes}", axes=axes),
         ).among(recording.positions)
+    if slices == 1 and recording.first.shape[2:] and name.lower().endswith((".tif", ".tiff")):
+        raise FuselabError(
+            f"{name}: is the only frame; a stack needs two or more",
+            Advice("if its colours are really three slices, use {axes}", axes="ZYX"),
+        )
     if recording.calibration.z_step and recording.first.shape[0] == 1:
         raise NoStackError(f"{name}: is a section along X and Z, not a stack of pictures").among(
             recording.positions

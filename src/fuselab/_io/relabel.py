@@ -1,0 +1,106 @@
+"""Giving a file's axes other meanings than the file does."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._core.arrays import Array
+from .._core.errors import FuselabError
+from .array_frames import open_volume
+from .calibration import Calibration
+from .formats.raw import Developer
+from .formats.tiff import tiff_metadata
+from .frame import Recording, naming_failures
+from .read import identify, open_file
+
+
+def open_relabelled(path: Path, axes: str, position: int | None, developer: Developer) -> Recording:
+    """A TIFF's axes are named in the order in which it stores them, as tifffile lists them."""
+    if identify(path) != "TIFF":
+        return renamed(open_file(path, developer, position=position), axes, str(path))
+    stored = _StoredTiff(path)
+    old = stored.axes.replace("I", "Z").replace("Q", "Z")
+    if stored.count > 1 and old == "YX":  # pages that were appended one by one
+        return renamed(open_file(path, position=position), axes, str(path))
+    if old.endswith("YXS") and len(axes) == len(old) and axes.endswith("YX"):
+        axes = f"{axes[:-3]}YX{axes[-3]}"  # samples lie innermost, wherever the user lists them
+    if len(axes) == len(old) + 1:  # this file is one slice of many
+        axes = axes.removeprefix("Z")
+    if len(axes) != len(old):
+        raise FuselabError(
+            f"{path}: has axes {stored.axes} of lengths {stored.shape}, which {axes} does not fit",
+            f"give {len(old)} letters, in that order",
+        )
+    changes = {was: now for was, now in zip(old, axes, strict=True) if was != now}
+    if len(set(old)) == len(old) and {*changes, *changes.values()} <= set("TCZ"):
+        return _permuted(open_file(path, position=position), changes)
+    if stored.count > 1:
+        raise FuselabError(f"{path}: holds several series, so only T, C and Z can be exchanged")
+    recording = open_volume(stored, axes, position, str(path))
+    metadata = partial(tiff_metadata, path)
+    stacks = [
+        [[replace(f, name=f"{path}, {f.name}", metadata=metadata) for f in stack] for stack in time]
+        for time in recording.stacks
+    ]
+    return replace(recording, stacks=stacks, files=(path,))
+
+
+def renamed(recording: Recording, axes: str, name: str) -> Recording:
+    """Where the stored order is unknown, the one axis that ``axes`` lacks takes the new letter."""
+    sizes = {"T": recording.times, "Z": len(recording.stacks[0][0]), "C": recording.channels}
+    old = "".join(letter for letter, size in sizes.items() if size > 1)
+    gone = [letter for letter in old if letter not in axes]
+    new = [letter for letter in axes if letter not in f"{old}YXS"]
+    if not gone and new in ([], ["Z"]):
+        return recording
+    if len(gone) != 1 or len(new) != 1 or new == ["P"]:
+        raise FuselabError(
+            f"{name}: has axes {old}YX, which {axes} does not fit", "change just one of its letters"
+        )
+    return _permuted(recording, {gone[0]: new[0]})
+
+
+def _permuted(recording: Recording, changes: dict[str, str]) -> Recording:
+    """The letters that no change gives are left to the axes of length one."""
+    sources = {now: was for was, now in changes.items()}
+    spare = [letter for letter in sources if letter not in changes]
+    sources |= {letter: spare.pop() for letter in changes if letter not in sources}
+    order = ["TCZ".index(sources.get(letter, letter)) for letter in "TCZ"]
+    stacks = np.array(recording.stacks, dtype=object).transpose(order).tolist()
+    old = recording.calibration
+    calibration = Calibration(pixel_size=old.pixel_size) if "C" in sources else old
+    calibration = replace(
+        calibration,
+        interval=None if "T" in sources else old.interval,
+        z_step=None if "Z" in changes else old.z_step,
+    )
+    return replace(recording, stacks=stacks, calibration=calibration)
+
+
+class _StoredTiff:
+    """A TIFF's first series as a lazy array, whatever its tags say of colour and axes."""
+
+    def __init__(self, path: Path) -> None:
+        import tifffile
+
+        self._path = path
+        with naming_failures(path), tifffile.TiffFile(path) as tiff:
+            series = tiff.series[0]
+            self.count, self.dtype = len(tiff.series), series.dtype
+            self.axes, self.shape = series.get_axes(True), series.get_shape(True)
+            self._page_shape = tuple(size for size in series.keyframe.shape if size > 1)
+
+    def __getitem__(self, key: Any) -> Array:
+        import tifffile
+
+        index = () if key is ... else key if isinstance(key, tuple) else (key,)
+        outer = self.shape[: -len(self._page_shape)]
+        pages = np.arange(math.prod(outer)).reshape(outer)[index[: len(outer)]]
+        within = (*[slice(None)] * pages.ndim, *index[len(outer) :])
+        with naming_failures(self._path):
+            pixels = tifffile.imread(self._path, series=0, key=pages.ravel().tolist())
+            return np.asarray(pixels.reshape(*pages.shape, *self._page_shape)[within])
