@@ -15,7 +15,8 @@ from fuselab._stack.qnn_weights import SHIPPED
 from fuselab._stack.settings import StackSettings
 
 from . import fields
-from .damage import Damage, description, header, json_value, tag, weights_header, word
+from .damage import Damage, description, flip, header, json_value, splice, tag, weights_header, word
+from .microscopes import czi, lif, nd2, ome_set, ome_zarr
 from .pictures import HEIF, HEIGHT, WIDTH, dng, frames, photo, tiff, video
 
 _ONE_IMAGE = (
@@ -49,7 +50,14 @@ class Sample:
 
 def samples(scratch: Path) -> list[Sample]:
     scene = {f"scene/{index}.png": photo("PNG", index=index) for index in (0, 1)}
-    return [*_photos(), *_tiffs(), *_videos(), *_labels(scene), *_stored(scene, scratch)]
+    return [
+        *_photos(),
+        *_tiffs(),
+        *_microscopes(scratch),
+        *_videos(),
+        *_labels(scene),
+        *_stored(scene, scratch),
+    ]
 
 
 def _photos() -> Iterator[Sample]:
@@ -89,6 +97,31 @@ def _tiffs() -> Iterator[Sample]:
     yield Sample("ImageJ TIFF", "a.tif", imagej, stack, both)
     notes = {"axes": "TZYX", "PhysicalSizeX": 0.25, "TimeIncrement": 2.5, "UUID": "urn:uuid:0"}
     yield Sample("OME-TIFF", "a.ome.tif", tiff(planes, ome=True, metadata=notes), stack, both)
+
+
+def _microscopes(scratch: Path) -> Iterator[Sample]:
+    gray = frames(4)[..., 1] * np.uint16(257)
+    cube = gray.reshape(1, 1, 2, 2, HEIGHT, WIDTH).repeat(2, axis=0)
+    commands, blindly = ["stack {0} -o out/a.tif --align none"], [flip, splice]
+    yield Sample("ND2", "a.nd2", nd2(cube), commands, blindly)
+    yield Sample("CZI", "a.czi", czi(cube, compression=6), commands, blindly)
+    yield Sample("LIF", "a.lif", lif(cube), commands, blindly)
+    files = ome_set(cube[0, 0], "a.companion.ome")
+    yield Sample(
+        "OME companion", "a.companion.ome", files["a.companion.ome"], commands, [word], files
+    )
+    ome_zarr(scratch / "a.zarr", cube[0], 2)
+    inside = filter(Path.is_file, (scratch / "a.zarr").rglob("*"))
+    files = {file.relative_to(scratch).as_posix(): file.read_bytes() for file in inside}
+    commands = [commands[0].format("in/a.zarr")]
+    for name, aimed in {
+        ".zattrs": json_value,
+        "0/.zarray": json_value,
+        "0/0.0.1.0.0": flip,
+    }.items():
+        yield Sample(
+            "OME-Zarr", f"a.zarr/{name}", files[f"a.zarr/{name}"], commands, [aimed], files
+        )
 
 
 def _videos() -> Iterator[Sample]:

@@ -33,11 +33,11 @@ def frames(cli, monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks, and caps memory")
 def test_two_damaged_files_of_each_kind():
-    script = [sys.executable, BENCHMARKS / "damaged_inputs.py", "--count=72", "--no-giants"]
+    script = [sys.executable, BENCHMARKS / "damaged_inputs.py", "--count=94", "--no-giants"]
     done = subprocess.run(script, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     read, refused, failed = map(int, done.stdout.splitlines()[-1].split("|")[2:5])
-    assert (read + refused, failed) == (72, 0)
+    assert (read + refused, failed) == (94, 0)
     assert min(read, refused) > 10
 
 

@@ -41,7 +41,9 @@ class Ledger(Ownership):
         ):
             made = {self._root / name for name in earlier.current}
             wanted = set(map(place_of, job.outputs))
-            files = [path for path in made & self.claims.keys() if wanted & {path, path.parent}]
+            files = list(made & self.claims.keys())
+            if all(map(Path.exists, wanted)):  # or else each stage position has a numbered file
+                files = [path for path in files if wanted & {path, path.parent}]
             outcome = earlier if wanted <= made and all(map(Path.exists, files)) else None
         else:
             outcome = None

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 from numbers import Integral, Real
 
 from .._core.errors import Advice, FuselabError
@@ -88,17 +87,16 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
 
     file_step = recording.calibration.z_step
 
-    @cache
-    def lone_plane(time: int, channel: int) -> int | None:
-        # A channel is taken in the same way throughout, so the first time point decides.
-        if recording.channels == 1 or (time != times[0] and lone_plane(times[0], channel) is None):
-            return None
-        return only_plane(recording.stacks[time][channel])
-
-    leading = next((c for c in guides if lone_plane(times[0], c) is None), guides[0])
+    # A channel is taken in the same way throughout, so the first time point shows which are flat.
+    at_first = recording.stacks[times[0]]
+    used = sorted({*channels, guides[0]}) if recording.channels > 1 else []
+    flat = {c for c in used if only_plane(at_first[c]) is not None}
+    others = (c for c in guides[1:] if only_plane(at_first[c]) is None)
+    leading = next(others, guides[0]) if guides[0] in flat else guides[0]
 
     def source(time: int, channel: int, leader: FrameSource | None) -> FrameSource:
-        lone, stack = lone_plane(time, channel), recording.stacks[time][channel]
+        stack = recording.stacks[time][channel]
+        lone = only_plane(stack) if channel in flat else None
         made = (FrameSource if lone is None else OnePlane)(
             oriented_alike([stack[z if lone is None else lone] for z in slices], reference),
             settings.data_range,

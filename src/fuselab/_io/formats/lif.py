@@ -61,7 +61,7 @@ def open_lif(path: Path, index: int | None) -> Recording:
 
 
 def _calibration(image: Any) -> Calibration:
-    steps = {axis: at[1] - at[0] for axis, at in image.coords.items() if len(at) > 1}
+    steps = {axis: abs(at[1] - at[0]) for axis, at in image.coords.items() if len(at) > 1}
     x, y, z = (micrometres(steps.get(axis), "m") for axis in "XYZ")
     described = image.xml_element.findall("Data/Image/ImageDescription/Channels/*")
     described.sort(key=lambda channel: int(channel.get("BytesInc")))

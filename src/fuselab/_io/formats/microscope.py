@@ -65,7 +65,7 @@ def _from_imagej(tiff: Any, channels: int) -> Calibration:
         (width, height) if width and height else None,
         seconds(notes.get("finterval"), notes.get("tunit", "s")),
         _imagej_names(notes.get("Labels"), channels),
-        micrometres(notes.get("spacing"), notes.get("zunit", unit)),
+        micrometres(abs(float(notes.get("spacing") or 0)), notes.get("zunit", unit)),
         _imagej_displays(notes, channels),
     )
 

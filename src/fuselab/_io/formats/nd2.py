@@ -1,5 +1,6 @@
 """Nikon's ND2 files, through the nd2 package."""
 
+import math
 import threading
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._core.arrays import Array
-from ..._core.errors import Advice, FuselabError, require
+from ..._core.errors import require, warn
 from ..calibration import Calibration, Display
 from ..frame import Recording
 from .units import micrometres, pixel_size, seconds
@@ -25,16 +26,18 @@ def open_nd2(path: Path, index: int | None) -> Recording:
         if file.is_rgb:
             sizes |= {"C": attributes.channelCount or 1, "S": file.components_per_channel}
         calibration, title = _calibration(file), _title(file, position.index)
+    if next(iter(loops), "") == "T":  # a time-lapse is often stopped by hand
+        whole = attributes.sequenceCount * loops["T"] // math.prod(loops.values())
+        if 0 < whole < loops["T"]:
+            warn(f"{path}: the recording stopped after {whole} of {loops['T']} time points")
+            sizes["T"] = whole
     lock = threading.Lock()
 
     def read(time: int, channel: int, z: int) -> Array:
         place = {"T": time, "Z": z, "P": position.index}
         number = np.ravel_multi_index([place[a] for a in loops], [*loops.values()]) if loops else 0
         if number >= attributes.sequenceCount:  # nd2 would give a black plane
-            raise FuselabError(
-                f"{position}: the recording stopped before slice {z} of time point {time}",
-                Advice("choose an earlier one with {time}"),
-            )
+            raise EOFError("this plane was not recorded")
         # The pixels are a view of the mapped file, so they are copied before it is closed.
         with lock, file:
             planes = file.read_frame(number)

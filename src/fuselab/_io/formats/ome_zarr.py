@@ -1,5 +1,6 @@
 """OME-Zarr folders, through zarr: single images, bioformats2raw's series, and plates."""
 
+import json
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -25,26 +26,24 @@ def is_zarr(path: Path) -> bool:
 
 def open_ome_zarr(path: Path, index: int | None) -> Recording:
     zarr = require("zarr", extra="microscopy", purpose=f"{path}: reading OME-Zarr")
-    root = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")
-    images = _image_paths(root) if isinstance(root, zarr.Group) else []
-    if not images:
-        raise FuselabError(
-            f"{path}: is Zarr with no OME description of its axes",
-            "save it as OME-Zarr",
-            "in Python, open it with zarr and give the array",
-        )
-    position = Position.chosen(path, index, len(images))
     try:
-        return _open_image(root, images[position.index], position)
+        if not (images := _image_paths(path)):
+            raise FuselabError(
+                f"{path}: is Zarr with no OME description of its axes",
+                "save it as OME-Zarr",
+                "in Python, open it with zarr and give the array",
+            )
+        position = Position.chosen(path, index, len(images))
+        return _open_image(zarr, images[position.index], position)
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"its description is incomplete: {error}") from error
 
 
-def _open_image(root: Any, name: str, position: Position) -> Recording:
-    group = root[name] if name else root
-    notes = _notes(group)
+def _open_image(zarr: Any, name: str, position: Position) -> Recording:
+    notes = _notes(position.path / name)
     pyramid = notes["multiscales"][0]
-    array = group[pyramid["datasets"][0]["path"]]  # the largest level comes first
+    largest = position.path / name / pyramid["datasets"][0]["path"]
+    array = zarr.open_array(zarr.storage.LocalStore(largest, read_only=True), mode="r")
     stated = [{"name": a} if isinstance(a, str) else a for a in pyramid.get("axes", "tczyx")]
     axes = [_BY_TYPE.get(axis.get("type", ""), axis["name"].upper()) for axis in stated]
     if len(set(axes)) != array.ndim or [a for a in axes if a in ("Y", "X")] != ["Y", "X"]:
@@ -53,7 +52,7 @@ def _open_image(root: Any, name: str, position: Position) -> Recording:
             "save it with the axes T, C, Z, Y and X",
         )
     sizes = dict(zip(axes, array.shape, strict=True))
-    if rgb := bool(group.attrs.get(RGB_MARK)):
+    if rgb := bool(notes.get(RGB_MARK)):
         sizes |= {"C": sizes["C"] // 3, "S": 3}
 
     def read(time: int, channel: int, z: int) -> Array:
@@ -77,24 +76,28 @@ def _open_image(root: Any, name: str, position: Position) -> Recording:
     return volume_recording(position, sizes, array.dtype, read, calibration, name)
 
 
-def _notes(group: Any) -> Any:
-    """Version 0.5 moved everything under one key."""
-    attributes = dict(group.attrs)
-    return attributes.get("ome", attributes)
+def _notes(group: Path) -> Any:
+    """Read as plain JSON, since every position of a plate needs those of all its wells."""
+    if (group / "zarr.json").is_file():  # version 0.5
+        attributes = json.loads((group / "zarr.json").read_bytes()).get("attributes", {})
+        return attributes.get("ome", attributes)
+    return json.loads((group / ".zattrs").read_bytes()) if (group / ".zattrs").is_file() else {}
 
 
-def _image_paths(root: Any) -> list[str]:
+def _image_paths(root: Path) -> list[str]:
     notes = _notes(root)
     if "multiscales" in notes:
         return [""]
     if "plate" in notes:
         wells = [well["path"] for well in notes["plate"]["wells"]]
-        return [f"{well}/{field}" for well in wells for field in _image_paths(root[well])]
-    if "well" in notes:
-        return [field["path"] for field in notes["well"]["images"]]
+        return [f"{well}/{field}" for well in wells for field in _fields(_notes(root / well))]
     if "bioformats2raw.layout" in notes:
-        return list(takewhile(lambda name: name in root, map(str, count())))
-    return []
+        return list(takewhile(lambda name: (root / name).is_dir(), map(str, count())))
+    return _fields(notes) if "well" in notes else []
+
+
+def _fields(notes: Any) -> list[str]:
+    return [field["path"] for field in notes["well"]["images"]]
 
 
 def _scale(holder: Any, axes: int) -> Array:

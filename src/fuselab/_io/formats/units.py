@@ -31,5 +31,5 @@ def pixel_size(width: float | None, height: float | None) -> tuple[float, float]
 
 def _scaled(value: Any, unit: object, units: dict[str, float]) -> float | None:
     """``None`` for a value that is missing, or that no instrument gives and no TIFF could hold."""
-    scaled = abs(float(value or 0)) * units.get(str(unit).strip().lower(), 0)
+    scaled = float(value or 0) * units.get(str(unit).strip().lower(), 0)
     return scaled if 1e-5 <= scaled <= 1e9 else None
