@@ -6,7 +6,7 @@ FUSELAB_DATA ?= ../shared/data
 ALL_CORES := --numprocesses auto --dist worksteal
 MSRS ?= $(FUSELAB_DATA)/msrs
 
-.PHONY: demo test check lint docs test-lowest detector-study
+.PHONY: demo test check lint docs test-lowest test-napari detector-study
 
 demo: .venv/demo.stamp
 	$(BIN)/fuselab demo --output demo --overwrite
@@ -33,6 +33,18 @@ test-lowest:
 		> .venv-lowest/bounds.txt
 	.venv-lowest/bin/pip install --quiet --constraint .venv-lowest/bounds.txt --editable '.[dev]'
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/kernels .venv-lowest/bin/pytest $(ALL_CORES)
+
+# The plugin, in a real napari. It needs Xvfb, and the system libraries that Qt and OpenGL use.
+test-napari: .venv-napari/stamp
+	xvfb-run --auto-servernum --server-args='-screen 0 1600x1000x24' \
+		.venv-napari/bin/pytest --noconftest tests/napari/test_*.py
+
+# Its own environment, because Qt is large and nothing else needs it.
+.venv-napari/stamp: pyproject.toml constraints.txt constraints-napari.txt
+	$(PYTHON) -m venv .venv-napari
+	.venv-napari/bin/pip install --quiet --constraint constraints.txt \
+		--constraint constraints-napari.txt --editable '.[napari]' pytest-qt
+	touch $@
 
 detector-study: build/networks.stamp
 	$(DETECT) benchmarks/detector_study.py "$(MSRS)" build/detector-study \

@@ -221,3 +221,13 @@ def test_each_position_of_a_file_is_a_job_of_its_own(cli):
     assert sorted(file.name for file in Path("out").glob("*.tif")) == ["scan-p1.tif", "scan-p2.tif"]
     assert psnr(tifffile.imread("out/scan-p2.tif"), sharp(1, 2, 1)) > 27
     assert "scan-p2: already finished" in cli("stack", "--batch", "in", "-o", "out").err
+
+
+def test_plain_stacks_in_a_folder_are_not_joined_in_silence(cli):
+    for f in (1, 2):
+        slices = np.array(banded_stack(sharp(1, f, 1), 3))
+        save(f"in/{f}.tif", slices, photometric="rgb", planarconfig="separate")
+    with pytest.warns(fuselab.FuselabWarning, match=r"2\.tif are taken to follow"):
+        open_inputs("in", axes="ZYX")
+    assert cli("stack", "--batch", "in", "-o", "out", "--axes=ZYX").code == 0
+    assert psnr(tifffile.imread("out/2.tif"), sharp(1, 2, 1)) > 27

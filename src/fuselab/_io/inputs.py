@@ -38,18 +38,22 @@ def open_inputs(
     axes = None if axes is None else checked_axes(axes)
     if is_array(sources):
         return open_volume(sources, axes, position)
-    join = partial(_joined, as_stored=as_stored, position=position)
+
+    def join(parts: Sequence[Path | Array], axes: str | None = None) -> Recording:
+        return _joined(list(_parts(parts, as_stored, position, axes)))
+
     field = sources if isinstance(sources, Field) else None
     if field is None:
-        listed = list(_listed(sources))
+        listed: Sequence[Path | Array] = list(_listed(sources))
         files = [source for source in listed if isinstance(source, Path)]
         if (field := _named_field(files)) is None:
             _refuse_whole_stacks(files)
-            recording = join(
-                companions_first(files) if len(files) == len(listed) else listed, axes=axes
-            )
+            listed = companions_first(files) if len(files) == len(listed) else listed
+            parts = list(_parts(listed, as_stored, position, axes))
+            recording = _joined(parts)
+            _warn_if_stacks_are_joined(parts)
             if recording.times * recording.channels == 1:
-                _warn_if_slices_repeat(files)
+                _warn_if_slices_repeat([file for part in parts for file in part.files[:1]])
             return recording
     if len(field.slice_counts) == 1:
         return open_field(field, partial(join, axes=axes))
@@ -97,10 +101,7 @@ def _refuse_whole_stacks(files: list[Path]) -> None:
         )
 
 
-def _joined(
-    sources: Sequence[Path | Array], as_stored: bool, position: int | None, axes: str | None = None
-) -> Recording:
-    parts = list(_parts(sources, as_stored, position, axes))
+def _joined(parts: list[Recording]) -> Recording:
     if not parts:
         raise FuselabError("there are no frames; a stack needs two or more")
     first = parts[0]
@@ -116,6 +117,16 @@ def _joined(
         for t in range(first.times)
     ]
     return replace(first, stacks=stacks, files=tuple(f for part in parts for f in part.files))
+
+
+def _warn_if_stacks_are_joined(parts: list[Recording]) -> None:
+    """Plain pages do not say whether they are a whole stack or a slab of a longer one."""
+    stacks = {part.files[0]: None for part in parts if part.files and part.stacks[0][0][1:]}
+    if len(tiffs := [file for file in stacks if file.suffix.lower() in (".tif", ".tiff")]) > 1:
+        warn(
+            f"{tiffs[0]}: is a stack, and the slices of {tiffs[1].name} are taken to follow it",
+            Advice("if they are different stacks, use {batch} on their folder"),
+        )
 
 
 def _warn_if_slices_repeat(files: list[Path]) -> None:

@@ -60,6 +60,8 @@ def stack_batch(
         for group in find_groups(folder, gap, written, pattern)
         if group.position is None or settings.position in (None, group.position)
     ]
+    if settings.axes and "Z" in settings.axes.upper():
+        groups = [part for group in groups for part in _as_relabelled(group)]
     if not groups:
         raise FuselabError(f"{folders[0]}: no file has a position {settings.position}")
     run = partial(
@@ -81,6 +83,13 @@ def _named_for(folder: Path, group: Group) -> Group:
     if not isinstance(group.files, Field):
         return group
     return replace(group, name=f"{plate_name(folder)}-{group.name}")
+
+
+def _as_relabelled(group: Group) -> list[Group]:
+    """Loose pictures that make no burst are each a stack, if their colours are really slices."""
+    if group.problem and group.files:
+        return [Group(file.stem, (file,)) for file in group.files]
+    return [group]
 
 
 def _with_poses(
