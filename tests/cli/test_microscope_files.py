@@ -147,6 +147,7 @@ def test_names_colours_and_ranges_reach_each_format(cli):
         assert cli("stack", "a.zarr", "-o", name).code == 0
     with tifffile.TiffFile("out.tif") as tiff:
         notes, fused = tiff.imagej_metadata, tiff.asarray()
+        assert "Orientation" not in tiff.pages[0].tags  # with it, ImageJ shows no composite
     assert (notes["Labels"], notes["Ranges"]) == (["GFP", "Cy5"], (100, 900, 100, 900))
     assert [lut[:, -1].tolist() for lut in notes["LUTs"]] == [[0, 255, 0], [255, 0, 255]]
     with tifffile.TiffFile("out.ome.tif") as tiff:
@@ -215,3 +216,16 @@ def test_a_batch_of_zarr_results_resumes_and_spares_an_edit(cli):
     Path("out/a.zarr/labels.json").write_text(json.dumps({}))
     assert "it was edited" in cli(*command, "--z-step=3").err
     assert Path("out/a.zarr/labels.json").exists()
+
+
+def test_a_batch_remakes_a_lost_position_of_a_file_that_starts_with_no_stack(cli):
+    Path("in").mkdir()
+    spectral = made.lif([CUBE[0].repeat(2, axis=0), CUBE[1]]).replace(
+        'DimID="4"'.encode("utf-16-le"), 'DimID="5"'.encode("utf-16-le")
+    )
+    Path("in/a.lif").write_bytes(spectral)
+    command = ("stack", "--batch", "in", "-o", "out")
+    assert "wrote out/a-p1.tif" in cli(*command).err
+    assert "0 stacked" in cli(*command).err
+    Path("out/a-p1.tif").unlink()
+    assert "1 stacked" in cli(*command).err

@@ -12,7 +12,19 @@ import numpy as np
 
 from .._core.arrays import Array
 from .calibration import Calibration, Display
-from .exif import ASCII, DESCRIPTION, GPS, IPTC, LONG, PHOTO, RATIONAL, SOFTWARE, XMP, Exif
+from .exif import (
+    ASCII,
+    DESCRIPTION,
+    GPS,
+    IPTC,
+    LONG,
+    ORIENTATION,
+    PHOTO,
+    RATIONAL,
+    SOFTWARE,
+    XMP,
+    Exif,
+)
 from .formats.tiff_page import INVERTED_GRAY
 from .metadata import Metadata, metadata_for, warn_if_colours_are_lost
 from .output import Drafts
@@ -60,6 +72,8 @@ def write_tiff(
         imagej = not (big or named_ome) and dtype.char in ("B" if len(shape) == 3 else "BHf")
         options.pop("description", None)
         options |= (_imagej_options if imagej else _ome_options)(axes, leading, calibration)
+        if imagej:  # it takes a file with an orientation for another program's, and drops the LUTs
+            options["extratags"] = [tag for tag in options["extratags"] if tag[0] != ORIENTATION]
         if imagej and len(displays) == 1:
             options |= _lut_options(displays[0], dtype)
     with drafts.create(path) as temporary:
