@@ -33,6 +33,7 @@ nav:
   - Focus stacks:
       - stacking.md
       - viewer.md
+      - microscopy.md
       - files.md
   - Infrared:
       - thermal.md

@@ -231,3 +231,26 @@ def test_plain_stacks_in_a_folder_are_not_joined_in_silence(cli):
         open_inputs("in", axes="ZYX")
     assert cli("stack", "--batch", "in", "-o", "out", "--axes=ZYX").code == 0
     assert psnr(tifffile.imread("out/2.tif"), sharp(1, 2, 1)) > 27
+
+
+@pytest.mark.parametrize(
+    ("names", "given", "words"),
+    [
+        ("Pos{f}/img_000000000_DAPI_{z:03}.tif", "Pos*/*.tif", "different fields"),
+        ("a_B02_s{f}_w1.tif", "*.tif", "different fields"),
+        ("a_B02_s1_w{c}.tif", "*.tif", "channels and not slices"),
+    ],
+)
+def test_files_of_different_things_are_not_one_stack(tmp_path, names, given, words):
+    save_numbered(tmp_path, names, wells=1, times=1)
+    with pytest.raises(fuselab.FuselabError, match=words):
+        open_inputs(tmp_path / given)
+
+
+def test_the_command_line_takes_a_pattern(cli):
+    save_plate("scan", "well{w}/site{f} dye{c} {z}.tif", wells=1)
+    pattern = "{well}/{field} {channel} {z}.tif"
+    assert cli("stack", "--batch", "scan", "-o", "out", "--pattern", pattern).code == 0
+    with tifffile.TiffFile("out/well1_site2.tif") as tiff:
+        assert tiff.imagej_metadata["Labels"] == ["dye1", "dye2"]
+        assert psnr(tiff.asarray()[1], sharp(1, 2, 2), 510) > 27

@@ -55,6 +55,8 @@ def files(tmp_path_factory):
         (far, "b.png far.png far.jpg {lytro,pairs}/1-B.png shoot/ant/1.png folder/1.png"),
         (sharp, "fused.png sharp.png truth.png {out/dsift,their-results,vifb/fused/GFF}/1.png"),
         (sharp, "{my-photos,my-sharp-photos}/1.png"),
+        (near, "plate/r01c01f01p01-ch1sk1fk1fl1.tiff scan/B02_1_DAPI_z1.tif"),
+        (far, "plate/r01c01f01p02-ch1sk1fk1fl1.tiff scan/B02_1_DAPI_z2.tif"),
         (sharp.T, "{my-photos,my-sharp-photos}/2.png"),
         (ir, "ir.png ir.tif {ir,vifb/ir}/1.png msrs/ir/00004N.png"),
         (visible, "visible.png visible.jpg {visible,vifb/vi}/1.png msrs/vi/00004N.png"),

@@ -69,13 +69,19 @@ def _listed(sources: FramesLike) -> Iterator[Path | Array]:
 def _named_field(files: list[Path]) -> Field | None:
     """The field that the files make, if their names show more than one run of slices."""
     fields, derived = sort_into_fields(dict.fromkeys(files))
-    firsts = {field.planes[0].field: field[0] for field in fields}
-    firsts |= {plane.field: plane.path for plane in derived if plane.channel}
+    firsts = {(field.folder, field.label): field[0] for field in fields}
+    lone = [plane for plane in derived if plane.channel]
+    firsts |= {(plane.folder, "_".join(plane.field)): plane.path for plane in lone}
     if len(firsts) > 1:
         one, other, *_ = firsts.values()
         raise FuselabError(
-            f"{one}: by their names, it and {other.name} show different fields, of {len(firsts)}",
+            f"{one}: by their names, it and {other} show different fields, of {len(firsts)}",
             *_ONE_FOR_EACH,
+        )
+    if not fields and len({plane.channel for plane in lone}) > 1:
+        raise FuselabError(
+            f"{lone[0].path}: by their names, these files are channels and not slices",
+            "export every Z slice",
         )
     if not (field := next((field for field in fields if len(field.slice_counts) > 1), None)):
         return None

@@ -181,7 +181,7 @@ def _stack(
 ) -> str | list[list[int]]:
     """The file that was written; or, with nothing written, the indices of each pose's files."""
     if group.problem:
-        raise FuselabError(group.problem)
+        raise group.problem
 
     def split(poses: list[list[int]]) -> None:
         if sum(map(len, poses)) == len(group.files) and settings.select == ALL_FRAMES:

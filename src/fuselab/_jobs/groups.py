@@ -36,7 +36,7 @@ class Group:
 
     name: str
     files: tuple[Path, ...]
-    problem: str | None = None
+    problem: FuselabError | None = None
     position: int | None = None
 
 
@@ -68,7 +68,7 @@ def find_groups(
                 )
                 groups += _in_subfolder(child, gap, quietly=bool(quiet))
             except OSError as error:
-                groups.append(Group(child.name, (), f"{child}: {error.strerror}"))
+                groups.append(Group(child.name, (), FuselabError(f"{child}: {error.strerror}")))
     if not groups:
         raise FuselabError(f"{folder}: holds no stacks", "give a folder of subfolders or of photos")
     return groups
@@ -150,7 +150,11 @@ def _split(folder: Path, gap: float) -> Iterator[Group]:
             yield Group(image.stem, (image,))
     if untimed:
         others = f" (nor do {len(untimed) - 1} more)" if len(untimed) > 1 else ""
-        problem = f"{untimed[0]}: has no capture time{others}; put each stack in a subfolder"
+        problem = FuselabError(
+            f"{untimed[0]}: has no capture time{others}",
+            "put each stack in a subfolder",
+            Advice("describe the files' names with {pattern}"),
+        )
         yield Group(untimed[0].stem, tuple(untimed), problem)
     for burst in _bursts(shots, gap):
         if len(burst) > 1:

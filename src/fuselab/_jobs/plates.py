@@ -34,13 +34,11 @@ def find_plate(folder: Path, pattern: str | None, skips: Callable[[Path], bool])
     if pattern is not None and not fields:
         example = f", such as {files[0].name}" if files else ""
         raise FuselabError(f"{folder}: the pattern {pattern} fits none of its files{example}")
-    if derived and not fields and any(plane.channel for plane in derived):
-        raise FuselabError(
-            f"{derived[0].path}: by its name it is a lone plane or a projection, like the others",
-            "export every Z slice",
-        )
+    lone = [plane.path for plane in derived if plane.channel]
+    if lone and not fields:
+        warn(f"{lone[0]}: by their names, these files are no Z slices, so they are passed over")
     used = {file for field in fields for file in field}
-    used.update(plane.path for plane in derived if fields)
+    used.update(plane.path for plane in derived if fields or lone)
     folders = {file.parent for file in used}
     unused = [file for file in files if file not in used and (pattern or file.parent in folders)]
     if unused := [file for file in unused if file_origin(file) is Origin.SOURCE]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._core.arrays import Array
-from ..._core.errors import FuselabError
+from ..._core.errors import Advice, FuselabError
 from ..exif import IPTC, XMP, Exif
 from ..frame import Frame, Recording, naming_failures
 from ..metadata import Metadata
@@ -161,6 +161,7 @@ def _plane_order(series: Any, path: Path) -> Array:
             if name in sizes or name not in "PTCZ":
                 raise FuselabError(
                     f"{path}: has axes {series.axes}, so its focus axis is not clear",
+                    Advice("say what each is, as in {axes}", axes="CZYX"),
                     "save it as ImageJ or OME-TIFF with Z, C and T axes",
                 )
             sizes[name] = size
