@@ -14,11 +14,11 @@ DATA = Path(os.environ.get("FUSELAB_DATA", Path(__file__).parents[2] / "shared" 
 
 def main() -> None:
     viewer = napari.Viewer()
-    viewer.window.resize(1500, 760)
+    viewer.window.resize(1600, 620)
     viewer.add_image(
-        tifffile.imread(DATA / "microscope/golgi.tif"),
-        name="golgi",
-        scale=(0.3876, 0.3514, 0.3514),
+        tifffile.imread(DATA / "microscope/mitotic-plate.tif"),
+        name="mitosis",
+        scale=(3.0, 0.0852, 0.0852),
         units="um",
         axis_labels=("z", "y", "x"),
     )

@@ -15,7 +15,7 @@ def stack_named(cli, names):
     return cli("stack", "frames", "-o", "out.tif", "--align=none")
 
 
-@pytest.mark.parametrize("pattern", ["s_z0{z}_ch0{c}.tif", "s_t1Z{z}c{c}.tif", "C={c} Z={z}.tif"])
+@pytest.mark.parametrize("pattern", ["s-z0{z}-ch0{c}.tif", "s_t1Z{z}c{c}.tif", "C={c} Z={z}.tif"])
 def test_a_file_for_each_slice_and_channel(cli, pattern):
     names = [pattern.format(z=z, c=c) for z in range(3) for c in range(2)]
     assert "channels or times may be blended" in stack_named(cli, names).err
