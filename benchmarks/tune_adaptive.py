@@ -95,7 +95,7 @@ def simulate(photos: list[Array], real: Layer, seed: int) -> Stack:
             zoom = 1 + 0.004 * (focus - count // 2)
             move = np.array([[zoom, 0, random.random()], [0, zoom, random.random()], [0, 0, 1]])
             grain = to_planes(frame - 255 * clean + 500)
-            grain = from_planes(warp(grain, move, frame.shape, np.ones(3), 1000.0)) - 500
+            grain = from_planes(warp(grain, move, frame.shape, np.ones(3), (0.0, 1000.0))) - 500
             frame = np.clip(np.rint(255 * clean + grain), 0, 255).astype(np.uint8)
         frames.append(frame)
     noise = estimate_noise(sample_blocks(originals[0]), sample_blocks(originals[-1]))

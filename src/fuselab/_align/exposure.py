@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array
+from .._filters.perspective import warp_perspective
 from .models import rescaled, weighted_median
 
 _THUMBNAIL = 48  # pixels along the longer side
@@ -15,6 +16,7 @@ _CLIPPED = 0.97
 _DARK = 0.02
 _NEGLIGIBLE = 0.003
 _ODD_EXPOSURE = 0.1
+_FEWEST_FOR_A_TREND = 4  # frames
 
 
 def thumbnail(preview: Array, white: float) -> Array:
@@ -49,17 +51,25 @@ def match_gains(
     return dict(zip(blocks, np.exp(logs * is_real), strict=True))
 
 
+def is_trend(gains: dict[int, Array]) -> bool:
+    """Whether brightness changes smoothly through the stack, as by bleaching or depth."""
+    logs = np.log(list(gains.values())).mean(axis=1)
+    if len(logs) < _FEWEST_FOR_A_TREND:
+        return False
+    return bool(np.abs(np.diff(logs, 2)).sum() < np.abs(np.diff(logs)).sum())
+
+
 def _blocks(encodings: Array, transform: Array, longest: int) -> list[Array]:
     """Block means in the reference's geometry and the file's encoding; NaN outside the frame."""
     height, width, channels = encodings.shape[1:]
     scale = max(height, width) / longest
-    small = rescaled(transform, scale, (scale - 1) / 2)
+    small = np.linalg.inv(rescaled(transform, scale, (scale - 1) / 2))
     size = (max(1, width // _BLOCK), max(1, height // _BLOCK))
     means = []
     for gamma, light in zip(_GAMMAS, encodings, strict=True):
         moved, covered = (
             cv2.resize(
-                cv2.warpPerspective(image, small, (width, height)),
+                warp_perspective(image, small, (height, width), border=cv2.BORDER_CONSTANT),
                 size,
                 interpolation=cv2.INTER_AREA,
             ).reshape(-1, channels)

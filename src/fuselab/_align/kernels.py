@@ -140,17 +140,24 @@ def _clamp(index: int, last: int) -> int:
 
 @kernel
 def store(
-    values: Array, gains: Array, whole: bool, white: float, out: Array, top: int, left: int
+    values: Array,
+    gains: Array,
+    whole: bool,
+    low: float,
+    high: float,
+    out: Array,
+    top: int,
+    left: int,
 ) -> None:
-    """Write each plane of ``values`` times its gain into ``out``, within ``0..white``."""
-    most = F(white)
+    """Write each plane of ``values`` times its gain into ``out``, within ``low..high``."""
+    least, most = F(low), F(high)
     for channel in range(values.shape[0]):
         gain = F(gains[channel])
         for y in range(values.shape[1]):
             source, target = values[channel, y], out[channel, top + y, left:]
             if whole:
                 for x in range(source.size):
-                    target[x] = np.int32(min(max(source[x] * gain, F(0)), most) + F(0.5))
+                    target[x] = np.int32(min(max(source[x] * gain, least), most) + F(0.5))
             else:
                 for x in range(source.size):
-                    target[x] = min(max(source[x] * gain, F(0)), most)
+                    target[x] = min(max(source[x] * gain, least), most)

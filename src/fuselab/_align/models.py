@@ -74,6 +74,10 @@ def project(transform: Array, points: Array) -> Array:
     return np.asarray(mapped[:, :2] / mapped[:, 2:])
 
 
+def translation(by: Array) -> Array:
+    return np.array([[1, 0, by[0]], [0, 1, by[1]], [0, 0, 1]])
+
+
 def corners(shape: tuple[int, ...]) -> Array:
     bottom, right = shape[0] - 1, shape[1] - 1
     return np.array([[0, 0], [right, 0], [right, bottom], [0, bottom]], float)

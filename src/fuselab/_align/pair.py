@@ -39,11 +39,11 @@ class Link:
 
 def gray_pyramid(preview: Array) -> list[Array]:
     """Gray levels from fine to coarse, scaled to unit variance so that the file's range is moot."""
-    gray = to_gray(preview, 1 / (float(preview.max()) or 1))
+    gray = to_gray(preview, 1 / (max(float(preview.max()), -float(preview.min())) or 1))
     # Only in linear light does a blurred bright shape keep its size. Photos are gamma-encoded;
     # deep gray images come from instruments, and are linear already.
     if preview.ndim == 3 or preview.dtype == np.uint8:
-        gray *= gray
+        gray *= np.abs(gray)
     gray -= gray.mean()
     gray /= gray.std() or 1.0
     # The blur takes out aliasing, which does not move with the scene.
@@ -85,8 +85,8 @@ def _coarse_guess(fixed: Array, moving: Array) -> Array | None:
     for zoom in (None, 1, 0.9, 1.11):
         start = np.eye(3) if zoom is None else _correlate(fixed, moving, zoom)
         found = _refine(fixed, moving, start, "similarity")
-        if found and (likeness := _likeness(fixed, moving, found.transform)) > best_likeness:
-            best, best_likeness = found.transform, likeness + 0.02  # a later start must do better
+        if found and (alike := likeness(fixed, moving, found.transform)) > best_likeness:
+            best, best_likeness = found.transform, alike + 0.02  # a later start must do better
         if best_likeness > _GOOD_LIKENESS:
             break
     return best
@@ -104,7 +104,7 @@ def _warp(image: Array, transform: Array) -> Array:
     return warp_perspective(image, transform, image.shape)
 
 
-def _likeness(fixed: Array, moving: Array, transform: Array) -> float:
+def likeness(fixed: Array, moving: Array, transform: Array) -> float:
     """Correlation in a band coarse enough to survive defocus, where the two images overlap."""
     whole = np.ones_like(fixed)
     overlap = warp_perspective(whole, transform, fixed.shape, border=cv2.BORDER_CONSTANT) > 0

@@ -17,11 +17,15 @@ _TILE_ROWS, _TILE_COLUMNS = 256, 384
 
 
 def warp(
-    planes: Array, to_source: Array, size: tuple[int, ...], gains: Array, white: float
+    planes: Array,
+    to_source: Array,
+    size: tuple[int, ...],
+    gains: Array,
+    limits: tuple[float, float],
 ) -> Array:
     """Sample ``(channels, rows, columns)`` at ``to_source @ (x, y, 1)``, for an output of ``size``.
 
-    Each channel is multiplied by its gain and limited to ``0..white``. Edge pixels repeat past the
+    Each channel is multiplied by its gain and kept within ``limits``. Edge pixels repeat past the
     image. The transform must not rotate by much more than 45 degrees.
     """
     from .kernels import TAPS, resample_columns, store
@@ -42,7 +46,7 @@ def warp(
         resample_columns(planes, first, _source_rows(matrix), straightened)
         finished = np.empty((channels, wide, tall), np.float32)
         resample_columns(_transposed(straightened), 0, _source_columns(matrix), finished)
-        store(_transposed(finished), gains, whole, white, out, rows.start, columns.start)
+        store(_transposed(finished), gains, whole, *limits, out, rows.start, columns.start)
 
     for_each(warp_tile, product(spans(size[0], _TILE_ROWS), spans(size[1], _TILE_COLUMNS)))
     return out

@@ -5,6 +5,7 @@ from typing import Any
 
 import typer
 
+from .._baselines.table import BASELINES
 from .._core.method import Method
 from .._core.options import describe_options
 from .._stack.methods import DEFAULT_STACK_METHOD, STACK_METHODS
@@ -19,7 +20,7 @@ def command() -> None:
     Example: fuselab list
     """
     lines = [*_methods("Stack", STACK_METHODS, DEFAULT_STACK_METHOD), ""]
-    own = {name: method for name, method in THERMAL_METHODS.items() if name not in STACK_METHODS}
+    own = {name: method for name, method in THERMAL_METHODS.items() if name not in BASELINES}
     lines += _methods("Thermal", own, DEFAULT_THERMAL_METHOD)
     lines.append(f"  And as above: {' '.join(name for name in THERMAL_METHODS if name not in own)}")
     lines += ["", "Metrics (--metrics)"]

@@ -1,5 +1,7 @@
 """OpenCV's perspective warp, for images of any size."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import product
 
 import cv2
@@ -12,6 +14,18 @@ _MOST_SIDE = 32_766  # OpenCV 4 holds coordinates in 16 bits
 _TILE, _MARGIN = 2048, 8
 
 
+@contextmanager
+def _without_ipp() -> Iterator[None]:
+    """Intel's warps round differently with each way that threads share out the rows."""
+    before = cv2.ipp.useIPP()  # the calling thread's own setting
+    cv2.ipp.setUseIPP(False)
+    try:
+        yield
+    finally:
+        cv2.ipp.setUseIPP(before)
+
+
+@_without_ipp()
 def warp_perspective(
     image: Array,
     to_source: Array,

@@ -146,7 +146,8 @@ class _Writer:
     def write_aligned(self, folder: Path, registrations: list[Registration]) -> None:
         for time, prefix, source in self._stacks():
             frames = align(source, registrations[time])
-            counted = reporting(frames, "Saving aligned frames", len(frames), self.progress)
+            stored = frames.at(range(len(frames)))
+            counted = reporting(stored, "Saving aligned frames", len(frames), self.progress)
             for index, pixels in zip(frames.indices, counted, strict=True):
                 metadata = marked(source.frames[index].metadata(), Origin.ALIGNED)
                 write_image(self.drafts, _aligned_path(folder, prefix, index), pixels, metadata)

@@ -113,7 +113,8 @@ class BrushSources:
 
     def caching_frames(self, progress: Progress) -> Iterator[tuple[int, Array]]:
         """Each aligned frame with its index. Those that fit stay in the cache."""
-        frames = reporting(self.aligned, "Preparing the frames", len(self.aligned), progress)
+        count = len(self.aligned)
+        frames = reporting(self.aligned.at(range(count)), "Preparing the frames", count, progress)
         for index, frame in zip(self.aligned.indices, frames, strict=True):
             if self.cache.has_room():
                 self.cache.get(index, partial(self._store_frame, frame))

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache, reduce
 
+import cv2
 import numpy as np
 
 from .._align.models import corners, project
 from .._align.warp import warp
 from .._core.arrays import Array, cast
 from .._core.work import ordered_map
+from .._filters.fill import blanked, known_pixels
+from .._filters.perspective import warp_perspective
 from .._filters.planes import from_planes, to_planes
 from .one_plane import OnePlane
 from .registration import Registration
@@ -37,18 +40,25 @@ class WarpedFrames:
         self.reference = self.indices.index(registration.reference)
         rows, columns = registration.crop
         self.shape = (rows.stop - rows.start, columns.stop - columns.start, *source.shape[2:])
-        self.dtype, self.white = source.dtype, source.white
+        self.dtype, self.levels = source.dtype, source.levels
         self._uncrop = np.array([[1, 0, columns.start], [0, 1, rows.start], [0, 0, 1]])
+        self._recorded = lru_cache(1)(self._find_recorded)
 
     def __len__(self) -> int:
         return len(self.indices)
 
     def __iter__(self) -> Iterator[Array]:
-        return self.at(range(len(self)))
+        return (cast(from_planes(p), self.dtype) for p in self.planes(range(len(self))))
 
     def at(self, positions: Sequence[int]) -> Iterator[Array]:
-        for planes in self.planes(positions):
-            yield cast(from_planes(planes), self.dtype)
+        """Those frames for the user: on the scale that they were stored in, and with their NaN."""
+        for position, planes in zip(positions, self.planes(positions), strict=True):
+            frame = self.levels.stored(cast(from_planes(planes), self.dtype))
+            yield blanked(frame, self._recorded(position)) if self.levels.has_nan else frame
+
+    def recorded_anywhere(self) -> Array:
+        """The pixels that are not NaN in every frame."""
+        return reduce(np.logical_or, map(self._recorded, range(len(self))))
 
     def planes(self, positions: Sequence[int]) -> Iterator[Array]:
         """Those frames as planes; where one does not reach, the reference's pixels stand in."""
@@ -56,20 +66,32 @@ class WarpedFrames:
 
         def complete(position: int, decoded: Array) -> Array:
             planes = self._place(position, decoded)
-            if (covered := self.coverage(position, self.shape, 1)) is not None:
+            if (covered := self._reach(position, self.shape, 1)) is not None:
                 np.copyto(planes, reference(), where=~covered)
             return planes
 
         return map(complete, positions, ordered_map(self._decode, positions, ahead=1))
 
     def original(self, position: int) -> Array:
-        return self._source.load(self.indices[position])
+        return self._source.working(self.indices[position])
 
     def gains(self, position: int) -> Array:
         return self._registration.gains[self.indices[position]]
 
     def coverage(self, position: int, shape: tuple[int, ...], step: int) -> Array | None:
-        """Which points of a grid ``step`` pixels apart the frame reaches; ``None`` for all."""
+        """Which points of a grid ``step`` pixels apart the frame shows; ``None`` for all."""
+        covered = self._reach(position, shape, step)
+        if not self.levels.has_nan:
+            return covered
+        recorded = self._recorded(position).astype(np.float32)
+        mostly = cv2.resize(recorded, shape[1::-1], interpolation=cv2.INTER_AREA) > 0.5
+        return mostly if covered is None else mostly & covered
+
+    def _find_recorded(self, position: int) -> Array:
+        known = known_pixels(self._source.load(self.indices[position])).astype(np.float32)
+        return warp_perspective(known, self._to_source(position), self.shape[:2]) > 0.5
+
+    def _reach(self, position: int, shape: tuple[int, ...], step: int) -> Array | None:
         to_source = self._to_source(position)
         height, width = self._source.shape[:2]
         # Each row of `sides` is positive on the inner side of one edge of the frame.
@@ -97,5 +119,7 @@ class WarpedFrames:
             return np.ascontiguousarray(planes[:, *self._registration.crop])
         # Resampling rings and gains multiply, but neither may invent a brighter highlight.
         brightest = float(planes.max())
-        limit = min(brightest * float(gains.max()), max(self.white, brightest))
-        return warp(planes, self._to_source(position), self.shape, gains, limit)
+        most = min(brightest * float(gains.max()), max(self.levels.white, brightest))
+        darkest = 0 if self.levels.brightness is None else float(planes.min())
+        least = float(min(darkest * gains))
+        return warp(planes, self._to_source(position), self.shape, gains, (least, most))

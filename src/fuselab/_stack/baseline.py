@@ -16,7 +16,8 @@ def fuse_by_baseline(
     baseline: Baseline, frames: AlignedStack, options: Options, observer: Observer
 ) -> Fusion:
     fused = baseline(_FramesOn255(frames, observer.progress), options).clip(0, 255)
-    return Fusion(fused * np.float32(frames.white / 255))
+    black, white = frames.levels.black, frames.levels.white
+    return Fusion(fused * np.float32((white - black) / 255) + np.float32(black))
 
 
 @dataclass(frozen=True)
@@ -26,4 +27,4 @@ class _FramesOn255:
 
     def __iter__(self) -> Iterator[Array]:
         for frame in reporting(self.frames, "Fusing", len(self.frames), self.progress):
-            yield np.multiply(frame, 255 / self.frames.white, dtype=np.float32)
+            yield self.frames.levels.on_255(frame)

@@ -55,7 +55,7 @@ def fuse_bs_qebif(frames: AlignedStack, options: BsQebifOptions, observer: Obser
         if not options.solver:
             return estimate.mask(index)
         solved = solve_bilateral(
-            gray_levels(frame, guide.white),
+            gray_levels(frame, guide.levels),
             estimate.mask(index),
             confidence,
             sigma_xy=options.sigma_xy,

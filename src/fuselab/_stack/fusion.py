@@ -6,6 +6,7 @@ from typing import Protocol
 
 from .._core.arrays import Array
 from .._core.work import Progress, no_progress
+from .levels import Levels
 
 ShowStep = Callable[[str, Array], None]
 
@@ -30,13 +31,13 @@ class AlignedStack(Protocol):
 
     Attributes:
         shape: ``(rows, columns)`` or ``(rows, columns, 3)``.
-        white: The value that stands for white.
+        levels: Where black and white lie.
         indices: For each position, the frame's place in the input, where some may be left out.
         names: For each position, what messages call the frame.
     """
 
     shape: tuple[int, ...]
-    white: float
+    levels: Levels
     indices: list[int]
     names: list[str]
 
@@ -59,7 +60,7 @@ class AlignedStack(Protocol):
         """What each channel of the original was multiplied by."""
 
     def coverage(self, position: int, shape: tuple[int, ...], step: int) -> Array | None:
-        """Which points of a grid ``step`` pixels apart the frame reaches; ``None`` for all."""
+        """Which points of a grid ``step`` pixels apart the frame shows; ``None`` for all."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Fusion:
     """What a method makes, all in float32.
 
     Attributes:
-        image: On the frames' own scale.
+        image: On the frames' working scale.
         depth: For each pixel, the index of the frame in which it is sharp.
         confidence: For each pixel, how clear that choice was, from 0 to 1.
     """

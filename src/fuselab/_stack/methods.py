@@ -11,6 +11,7 @@ from .adaptive.method import AdaptiveOptions, fuse_adaptive
 from .baseline import fuse_by_baseline
 from .bs_qebif import BsQebifOptions, fuse_bs_qebif
 from .fusion import AlignedStack, Fusion, Observer
+from .maximum import MaxOptions, fuse_max
 from .qebif import QebifOptions, fuse_qebif
 
 
@@ -34,6 +35,7 @@ STACK_METHODS = {
         fuse_bs_qebif, BsQebifOptions, "A quality network and the fast bilateral solver", maps=True
     ),
     "qebif": StackMethod(fuse_qebif, QebifOptions, "That network and a guided filter", maps=True),
+    "max": StackMethod(fuse_max, MaxOptions, "Each pixel's highest value, for comparison"),
     **{
         name: StackMethod(
             partial(fuse_by_baseline, row.fuse), row.options, row.summary, row.megapixels

@@ -58,7 +58,7 @@ def fuse_stack(
         position: Which stage position or scene of a microscope file to fuse, from 0.
         z_step: Micrometres between frames, for the height; by default what the file states.
         dtype: The image's type: ``uint8``, ``uint16`` or ``float32``; by default the frames'.
-        data_range: The value of white, for floats outside 0..1 and other integer types.
+        data_range: The value of white, if the type does not tell it. Any values work without it.
         progress: Called as ``progress(stage, done, total)``.
         on_step: Called as ``on_step(name, picture)`` with each stage's picture, on 0..1.
         **options: The method's own options, which ``fuselab list`` describes.
@@ -125,4 +125,5 @@ def fuse(
     """
     aligned = align(source, registration)
     fusion = settings.chosen_method.fuse(aligned, settings.method_options, observer)
-    return finish(fusion, source, registration, dtype)
+    recorded = aligned.recorded_anywhere() if source.levels.has_nan else None
+    return finish(fusion, source, registration, dtype, recorded)

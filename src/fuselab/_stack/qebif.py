@@ -28,7 +28,7 @@ def fuse_qebif(frames: AlignedStack, options: QebifOptions, observer: Observer) 
 
     def weighted() -> Iterator[tuple[Array, Array]]:
         for index, frame in enumerate(reporting(guide, "Blending", len(guide), observer.progress)):
-            gray = gray_levels(frame, guide.white) / 255
+            gray = gray_levels(frame, guide.levels) / 255
             weights = guided_filter(gray, estimate.mask(index), options.radius, options.epsilon)
             observer.step(f"4-smoothed-{index}", weights.clip(SMALLEST_WEIGHT, 1, out=weights).copy)
             yield frame, weights

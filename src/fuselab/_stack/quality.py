@@ -17,6 +17,7 @@ from .._core.errors import FuselabError
 from .._core.options import NAMES_A_FILE, Options
 from .._core.work import for_each, reporting, spans
 from .fusion import AlignedStack, Observer
+from .levels import Levels
 from .qnn import PATCH, score_map
 from .qnn_weights import load_weights
 
@@ -76,8 +77,9 @@ def _focus_measure(frames: AlignedStack, options: QualityOptions) -> Callable[[A
     return partial(score_map, weights=load_weights(options.weights), tile=options.tile)
 
 
-def gray_levels(frame: Array, white: float) -> Array:
-    gray = to_gray(frame, 255 / white)
+def gray_levels(frame: Array, levels: Levels) -> Array:
+    scale = 255 / (levels.white - levels.black)
+    gray = to_gray(frame, scale) - np.float32(levels.black * scale)
     return np.asarray(np.clip(gray, 0, 255, out=gray))
 
 
@@ -86,7 +88,7 @@ def pre_estimate(frames: AlignedStack, options: QualityOptions, observer: Observ
     lowest, highest = np.full(size, np.inf, np.float32), np.full(size, -np.inf, np.float32)
     best = np.zeros(size, np.min_scalar_type(len(frames)))
     for index, frame in enumerate(reporting(frames, "Scoring", len(frames), observer.progress)):
-        scores = measure(gray_levels(frame, frames.white))
+        scores = measure(gray_levels(frame, frames.levels))
         observer.step(f"1-score-{index}", partial(_score_picture, scores))
         np.copyto(best, index, where=scores < lowest, casting="unsafe")
         np.minimum(lowest, scores, out=lowest)

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from .._align import chain, exposure, pair
-from .._align.models import corners, project, rescaled
-from .._core.arrays import Array, size_text
+from .._align import exposure
+from .._align.models import corners, project
+from .._core.arrays import Array
 from .._core.errors import Advice, FuselabError, warn
-from .._core.work import Progress, no_progress, ordered_map, reporting
+from .._core.work import Progress, no_progress
 from .settings import StackSettings
 from .source import FrameSource
+from .survey import Survey
 
-_PREVIEW = 700  # the least size of the longer side at which motion is measured
 _MOST_GAIN = 3.0  # a frame darker or brighter than this has lost its detail
 _OTHER_POSES = 0.3  # of the frames; fewer are more likely the blurred end of one stack
 _EDGE_SLACK = 0.5  # a pixel reaches this far past its centre
@@ -58,11 +57,11 @@ def register(
     """
     source = source.leader or source
     count, reference = len(source), settings.reference
-    survey = _Survey(source, settings, progress)
+    survey = Survey(source, settings, progress)
     left_out = {i: "does not match its neighbours" for i in range(count) if i not in survey.placed}
     if on_poses and (poses := _poses(survey)):
         on_poses(poses)
-    if settings.matches_exposure:
+    if settings.matches_exposure and not survey.subject.is_specimen:
         dark = _too_dark(survey.placed, survey.thumbnails, reference)
         left_out |= dict.fromkeys(dark, "is far darker than the other frames")
     for index, reason in left_out.items():
@@ -72,10 +71,7 @@ def register(
     if reference is None:
         reference = min(kept, key=lambda index: abs(index - count // 2))
     transforms = survey.transforms(kept, reference)
-    gains = {}
-    if settings.matches_exposure:
-        longest = max(source.shape[:2])
-        gains = exposure.match_gains(survey.thumbnails, transforms, reference, longest)
+    gains = _gains(source, settings, survey, transforms, reference)
     unchanged = np.ones(source.shape[2:] or 1)
     return Registration(
         transforms=tuple(transforms.get(index, np.eye(3)) for index in range(count)),
@@ -86,63 +82,25 @@ def register(
     )
 
 
-class _Survey:
-    """One pass over reduced frames, which links neighbours and keeps a thumbnail of each.
-
-    Attributes:
-        placed: The frames that the links join; all of them if there are no links.
-        runs: The frames, split wherever one does not match the next.
-    """
-
-    def __init__(self, source: FrameSource, settings: StackSettings, progress: Progress) -> None:
-        self._source, self._settings, self._white = source, settings, source.white
-        self._factor = source.preview_factor(_PREVIEW)
-        self._size = tuple(length // self._factor for length in source.shape[:2])
-        self._aligns = settings.align != "none" and pair.can_measure(self._size)
-        if not self._aligns and settings.align not in ("none", "auto"):
-            warn(
-                f"{source.name}: at {size_text(source.shape)}, is too narrow to align, so it is not"
-            )
-        self.runs: list[list[int]] = []
-        self._edges: list[chain.Edge] = []
-        self.thumbnails: dict[int, Array] = {}
-        self.placed = list(range(len(source)))
-
-        pyramids = reporting(
-            ordered_map(self._look, self.placed), "Aligning", len(source), progress
-        )
-        if self._aligns:
-            self._join(list(ordered_map(lambda both: pair.link(*both), pairwise(pyramids))))
-        elif settings.matches_exposure:
-            list(pyramids)
-
-    def transforms(self, indices: list[int], reference: int) -> dict[int, Array]:
-        if not self._edges:
-            return {index: np.eye(3) for index in indices}
-        reduced = chain.place(self._edges, reference, self._settings.align, self._size)
-        block_centre = (self._factor - 1) / 2
-        return {i: _tidy(rescaled(reduced[i], self._factor, block_centre)) for i in indices}
-
-    def _look(self, index: int) -> list[Array]:
-        preview = self._source.preview(index, _PREVIEW)
-        if self._settings.matches_exposure:
-            self.thumbnails[index] = exposure.thumbnail(preview, self._white)
-        return pair.gray_pyramid(preview) if self._aligns else []
-
-    def _join(self, links: list[pair.Link | None]) -> None:
-        def bridge(first: int, second: int) -> pair.Link | None:
-            return pair.link(self._look(first), self._look(second))
-
-        reference = self._settings.reference
-        self._edges, joined, self.runs = chain.connect(links, reference, bridge, max(self._size))
-        if self._edges:
-            self.placed = joined
-        else:
-            frame = self._source.frames[len(self._source) // 2 if reference is None else reference]
-            warn(f"{frame.name}: no other frame has detail that matches it, so none was aligned")
+def _gains(
+    source: FrameSource,
+    settings: StackSettings,
+    survey: Survey,
+    transforms: dict[int, Array],
+    reference: int,
+) -> dict[int, Array]:
+    """Unless the user insists, only flicker is evened out, and never a specimen's own light."""
+    insists = bool(settings.match_exposure)
+    if not settings.matches_exposure or not (insists or survey.subject.persists):
+        return {}
+    gains = exposure.match_gains(survey.thumbnails, transforms, reference, max(source.shape[:2]))
+    is_measured = survey.subject.is_specimen or (
+        len(source.shape) == 2 and source.dtype != np.uint8
+    )
+    return {} if is_measured and not insists and exposure.is_trend(gains) else gains
 
 
-def _poses(survey: _Survey) -> list[list[int]]:
+def _poses(survey: Survey) -> list[list[int]]:
     """The stacks that the frames make, if much of what is left out makes stacks of its own."""
     others = [run for run in survey.runs if len(run) > 1 and run[0] not in survey.placed]
     if sum(map(len, others)) < _OTHER_POSES * sum(map(len, survey.runs)) or not others:
@@ -150,12 +108,6 @@ def _poses(survey: _Survey) -> list[list[int]]:
     starts = sorted(run[0] for run in (survey.placed, *others))
     ends = [*starts[1:], survey.runs[-1][-1] + 1]
     return [list(range(start, end)) for start, end in zip([0, *starts[1:]], ends, strict=True)]
-
-
-def _tidy(transform: Array) -> Array:
-    return (
-        np.eye(3) if np.allclose(transform, np.eye(3), atol=1e-12) else transform / transform[2, 2]
-    )
 
 
 def _too_dark(placed: list[int], thumbnails: dict[int, Array], reference: int | None) -> list[int]:

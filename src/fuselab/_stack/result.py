@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .._core.arrays import Array, cast, convert_depth
-from .._core.errors import FuselabError
+from .._core.errors import FuselabError, warn
 from .._core.ranges import warn_if_dim
+from .._filters.fill import blanked
 from .._filters.planes import in_bands
 from .._io.metadata import Metadata
 from .._io.origin import Origin, marked
@@ -49,11 +50,23 @@ class StackResult:
 
 
 def finish(
-    fusion: Fusion, source: FrameSource, registration: Registration, dtype: DTypeLike | None = None
+    fusion: Fusion,
+    source: FrameSource,
+    registration: Registration,
+    dtype: DTypeLike | None = None,
+    recorded: Array | None = None,
 ) -> StackResult:
-    """Give the image ``dtype``, or else the frames' type, and say how it was made."""
+    """Give the image ``dtype``, or else the frames' type, and say how it was made.
+
+    ``recorded`` marks the pixels that some frame has a value for, if any has NaN.
+    """
+    image = fusion.image
+    if not source.levels.are_stored:
+        image = source.levels.stored(cast(image, source.dtype))
+    if recorded is not None:
+        image = blanked(image, recorded)
     return StackResult(
-        image=in_type(fusion.image, source, source.dtype if dtype is None else dtype),
+        image=in_type(image, source, source.dtype if dtype is None else dtype),
         metadata=marked(source.frames[registration.reference].metadata(), Origin.RESULT),
         transforms=registration.transforms,
         crop=registration.crop,
@@ -79,11 +92,25 @@ def in_type(values: Array, source: FrameSource, dtype: DTypeLike) -> Array:
     image = _converted(values, source.dtype, None)
     if wanted == source.dtype:
         return image
+    if source.levels.has_nan and wanted.kind != "f":
+        warn(f"{source.name}: {wanted} cannot hold its NaN, so they are black")
+        image = np.nan_to_num(image, nan=-np.inf)
+    if not source.levels.has_white:
+        return cast(image, wanted) if wanted.kind == "f" else _stretched(image, source, wanted)
     if wanted == np.uint8:
         warn_if_dim(image, source.name, source.data_range)
     # A white that was guessed from 16-bit pixels would differ between channels.
-    white = source.data_range or (65535 if source.dtype == np.uint16 else source.white)
+    white = source.data_range or (65535 if source.dtype == np.uint16 else 1)
     return _converted(image, wanted, white)
+
+
+def _stretched(image: Array, source: FrameSource, dtype: np.dtype[Any]) -> Array:
+    black, white = source.levels.stored(np.array([source.levels.black, source.levels.white]))
+    warn(
+        f"{source.name}: its values from {black:g} to {white:g} are stretched to fill {dtype}",
+        "to measure them, keep the frames' own type",
+    )
+    return _converted(image - black, dtype, white - black)
 
 
 def _converted(values: Array, dtype: np.dtype[Any], white: float | None) -> Array:

@@ -1,6 +1,6 @@
 """A focus stack as a source of frames that can be read more than once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -9,9 +9,12 @@ import numpy as np
 from .._core.arrays import Array, block_means, size_text, white_level
 from .._core.errors import FuselabError
 from .._core.work import ordered_map
+from .._filters.fill import without_nan
 from .._io.frame import Frame
+from .levels import Levels, measure_levels
 
 _MOST_ASPECT = 8
+_ROUNDING = 1e-6
 
 
 class FrameSource:
@@ -46,9 +49,6 @@ class FrameSource:
     def __len__(self) -> int:
         return len(self.frames)
 
-    def __iter__(self) -> Iterator[Array]:
-        return ordered_map(self.load, range(len(self)), ahead=1)
-
     def load(self, index: int) -> Array:
         frame = self.frames[index]
         pixels = frame.load()
@@ -58,6 +58,11 @@ class FrameSource:
                 "export the frames as TIFF",
             )
         return self._conform(pixels, frame.name)
+
+    def working(self, index: int) -> Array:
+        """The frame as the stages work on it: on the working scale, and with no NaN."""
+        pixels = self.levels.working(self.load(index))
+        return without_nan(pixels) if self.levels.has_nan else pixels
 
     def preview_factor(self, longest: int) -> int:
         """The largest power of two that leaves the longer side at least ``longest``.
@@ -70,33 +75,48 @@ class FrameSource:
     def preview(self, index: int, longest: int) -> Array:
         """The frame's means over whole blocks of ``preview_factor(longest)`` pixels a side."""
         frame, factor = self.frames[index], self.preview_factor(longest)
-        if factor > 1 and (reduced := frame.reduced(factor)) is not None:
+        is_plain = self.levels.are_stored and not self.levels.has_nan
+        if factor > 1 and is_plain and (reduced := frame.reduced(factor)) is not None:
             return self._conform(reduced, frame.name)
-        return block_means(self.load(index), factor)
+        return block_means(self.working(index), factor)
 
     def _conform(self, pixels: Array, name: str) -> Array:
-        white_level(pixels, name, self.data_range)
+        if self._is_photo:
+            white_level(pixels, name, self.data_range)
         if pixels.ndim > len(self.shape):
             if (pixels != pixels[..., :1]).any():
                 raise FuselabError(f"{name}: is in colour, but other frames are gray")
             pixels = pixels[..., 0]
         return np.ascontiguousarray(pixels)
 
-    @cached_property
+    @property
     def white(self) -> float:
-        """The value that stands for white.
+        return self.levels.white
 
-        Cameras store 8 to 14 bits in 16-bit files, so there the pixels decide.
-        """
-        if self.data_range is None and self.dtype == np.uint16:
-            if self.frames[0].full_range:
-                return 65535.0
+    @cached_property
+    def levels(self) -> Levels:
+        """A photo's come from its type. Finding any other stack's takes a pass over its frames."""
+        if not self._is_photo:
+            return measure_levels(self.load, len(self), self.frames[0].name, self._white_for)
+        brightest = 0
+        if self.dtype == np.uint16 and self.data_range is None and not self.frames[0].full_range:
             samples = sorted({0, len(self) // 2, len(self) - 1})
             brightest = max(ordered_map(lambda index: int(self.load(index).max()), samples))
-            return float(2 ** max(8, brightest.bit_length()) - 1)
-        if self.data_range is None and self.dtype == np.uint8:
-            return 255.0
-        return white_level(self.load(0), self.frames[0].name, self.data_range)
+        return Levels(0, self._white_for(brightest) or 1)
+
+    @property
+    def _is_photo(self) -> bool:
+        return bool(self.dtype == np.uint8 or (self.dtype == np.uint16 and len(self.shape) == 3))
+
+    def _white_for(self, brightest: float) -> float | None:
+        """Cameras store 8 to 14 bits in 16-bit files, so there the pixels decide."""
+        if self.data_range is not None or self.dtype == np.uint8:
+            values = np.array([0, max(brightest, 0)], self.dtype)
+            return white_level(values, self.frames[0].name, self.data_range)
+        if self.dtype == np.uint16:
+            bits = 16 if self.frames[0].full_range else max(8, int(brightest).bit_length())
+            return float(2**bits - 1)
+        return 1.0 if self.dtype.kind == "f" and 0 < brightest <= 1 + _ROUNDING else None
 
 
 def _check_alike(frames: Sequence[Frame]) -> None:

@@ -24,6 +24,7 @@ class Display:
 
     white: float
     icc: bytes | None
+    black: float = 0
 
     @classmethod
     def of(cls, source: FrameSource) -> "Display":
@@ -31,11 +32,15 @@ class Display:
         _, icc = metadata_for(source.frames[middle].metadata(), source.shape)
         if source.dtype == np.uint8:
             return cls(source.white, icc)
-        brightest = float(source.load(middle).max())
-        return cls(brightest if 0 < brightest < _DIM * source.white else source.white, icc)
+        brightest, levels = float(source.working(middle).max()), source.levels
+        white = brightest if 0 < brightest < _DIM * levels.white else levels.white
+        black, white = levels.stored(np.array([levels.black, white])).tolist()
+        return cls(white, icc, black)
 
     def shown(self, pixels: Array) -> Array:
-        return convert_depth(pixels, np.uint8, self.white)
+        above = pixels.astype(float) - self.black if self.black else pixels
+        known = np.nan_to_num(above) if above.dtype.kind == "f" else above
+        return convert_depth(known, np.uint8, self.white - self.black)
 
     def halvings(self, image: Array, count: int | None = None) -> list[Array]:
         levels = [self.shown(image)]

@@ -1,5 +1,6 @@
 """Small gray copies of the images, and the edge directions that both kinds of camera share."""
 
+from ..._filters.perspective import warp_perspective
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -37,22 +38,15 @@ class View:
         if shrink < 0.8:
             small = (max(1, round(gray.shape[1] * shrink)), max(1, round(gray.shape[0] * shrink)))
             gray = cv2.resize(gray, small, interpolation=cv2.INTER_AREA)
-        gray = cv2.warpPerspective(
-            gray,
-            transform @ _stretch(gray.shape, self.size),
-            size[::-1],
-            flags=cv2.INTER_CUBIC,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
+        to_view = np.linalg.inv(transform @ _stretch(gray.shape, self.size))
+        gray = warp_perspective(gray, to_view, size, cv2.INTER_CUBIC)
         return _directions(gray, self.covers(transform, size))
 
     def covers(self, transform: Array, size: Size, margin: int = 0) -> Array:
         """Where on that canvas there are edges to see, and for ``margin`` pixels around."""
-        picture = cv2.warpPerspective(
-            self.picture,
-            transform @ _stretch(self.picture.shape, self.size),
-            size[::-1],
-            flags=cv2.INTER_NEAREST,
+        to_picture = np.linalg.inv(transform @ _stretch(self.picture.shape, self.size))
+        picture = warp_perspective(
+            self.picture, to_picture, size, cv2.INTER_NEAREST, cv2.BORDER_CONSTANT
         )
         side = 2 * (_RIM + margin) + 1
         return np.asarray(cv2.erode(picture, np.ones((side, side), np.uint8)) > 0)

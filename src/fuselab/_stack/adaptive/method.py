@@ -42,7 +42,7 @@ def fuse_adaptive(frames: AlignedStack, options: AdaptiveOptions, observer: Obse
     guide_noise = _stack_noise(frames.guide) if frames.guide else noise
     blend = _blend_frames(frames, options, guide_noise, observer)
     strength = 2 * (1 - options.sharpness) if options.denoise else 0
-    planes = collapse(blend, Denoising(noise, frames.white, strength))
+    planes = collapse(blend, Denoising(noise, _contrast_range(frames, blend), strength))
     image = np.moveaxis(planes, 0, -1).reshape(frames.shape)
     positions, confidence, half_size = blend.depth, blend.confidence(), blend.depth.shape
     del blend
@@ -102,7 +102,15 @@ def _stack_noise(frames: AlignedStack) -> Noise:
     def sample(position: int) -> Array:
         return sample_blocks(frames.original(position)) * frames.gains(position).astype(np.float32)
 
-    return estimate_noise(*ordered_map(sample, (0, len(frames) - 1)))
+    first, last = ordered_map(sample, (0, len(frames) - 1))
+    return estimate_noise(first, last, frames.levels.brightness)
+
+
+def _contrast_range(frames: AlignedStack, blend: RunningBlend) -> float:
+    """What grain is judged against. A gray image's own range has no part in an offset."""
+    if len(frames.shape) == 3 and frames.levels.has_white:
+        return frames.levels.white
+    return float(blend.highest.max()) - float(blend.lowest.min())
 
 
 def _doubled(values: Array, size: tuple[int, ...], most: float) -> Array:

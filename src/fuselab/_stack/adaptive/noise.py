@@ -40,8 +40,8 @@ def sample_blocks(frame: Array) -> Array:
     return np.array([pixels[y : y + side, x : x + side] for y in tops for x in lefts], np.float32)
 
 
-def estimate_noise(first: Array, last: Array) -> Noise:
-    """From the same blocks of the stack's two end frames.
+def estimate_noise(first: Array, last: Array, brightness: float | None = None) -> Noise:
+    """From the same blocks of the stack's two end frames, whose mean is the default ``brightness``.
 
     A block's noise is at most its energy in either frame, and at most half that of their
     difference. Defocus has emptied most blocks of one or the other.
@@ -50,7 +50,8 @@ def estimate_noise(first: Array, last: Array) -> Noise:
     # Clipped and painted areas have no noise, and say nothing of the rest.
     varied = _varies(first) & _varies(last)
     quiet = np.quantile(energies[..., varied] if varied.any() else energies, _QUIET, axis=-1)
-    least = (_CLEANEST * float(first.mean() + last.mean()) / 2) ** 2 or 1.0
+    brightness = brightness or float(first.mean() + last.mean()) / 2
+    least = (_CLEANEST * brightness) ** 2 or 1.0
     return Noise(max(float(quiet[0]), least), float(quiet[1]))
 
 

@@ -1,0 +1,108 @@
+"""A look at reduced frames, from which registration decides."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from .._align import chain, exposure, pair, subject
+from .._align.drift import find_drift
+from .._align.models import rescaled, translation
+from .._core.arrays import Array, size_text
+from .._core.errors import warn
+from .._core.work import Progress, ordered_map, reporting
+from .settings import StackSettings
+from .source import FrameSource
+
+_PREVIEW = 700  # the least size of the longer side at which motion is measured
+
+
+class Survey:
+    """One pass that links neighbours and keeps a thumbnail of each; a second for a specimen.
+
+    Attributes:
+        placed: The frames that the links join; all of them if there are no links.
+        runs: The frames, split wherever one does not match the next.
+    """
+
+    def __init__(self, source: FrameSource, settings: StackSettings, progress: Progress) -> None:
+        self._source, self._settings, self._white = source, settings, source.white
+        self._factor = source.preview_factor(_PREVIEW)
+        self._size = (*(length // self._factor for length in source.shape[:2]), *source.shape[2:])
+        self._aligns = settings.align != "none" and pair.can_measure(self._size)
+        if not self._aligns and settings.align not in ("none", "auto"):
+            warn(
+                f"{source.name}: at {size_text(source.shape)}, is too narrow to align, so it is not"
+            )
+        self.runs: list[list[int]] = []
+        self._edges: list[chain.Edge] = []
+        self._drift: Array | None = None
+        self._sketches: dict[int, Array] = {}
+        self.thumbnails: dict[int, Array] = {}
+        self.placed = list(range(len(source)))
+        self.subject = subject.Subject(persists=True, is_dark=False, is_specimen=False)
+
+        pyramids = reporting(
+            ordered_map(self._look, self.placed), "Aligning", len(source), progress
+        )
+        if self._aligns:
+            self._join(list(ordered_map(lambda both: pair.link(*both), pairwise(pyramids))))
+        elif settings.matches_exposure:
+            list(pyramids)
+            self._classify([self.placed], [])
+
+    def transforms(self, indices: list[int], reference: int) -> dict[int, Array]:
+        if self._drift is not None:
+            reduced = {i: translation(self._drift[reference] - self._drift[i]) for i in indices}
+        elif self._edges:
+            model, start = self._settings.align, _nearest(self._joined, reference)
+            joined = chain.place(self._edges, start, model, self._size)
+            # A specimen's slices that match nothing stay with the nearest that do.
+            reduced = {i: joined[_nearest(self._joined, i)] for i in indices}
+        else:
+            return {index: np.eye(3) for index in indices}
+        block_centre = (self._factor - 1) / 2
+        return {i: _tidy(rescaled(reduced[i], self._factor, block_centre)) for i in indices}
+
+    def _preview(self, index: int) -> Array:
+        return self._source.preview(index, _PREVIEW)
+
+    def _look(self, index: int) -> list[Array]:
+        preview = self._preview(index)
+        self._sketches[index] = subject.sketch(preview)
+        if self._settings.matches_exposure:
+            self.thumbnails[index] = exposure.thumbnail(preview, self._white)
+        return pair.gray_pyramid(preview) if self._aligns else []
+
+    def _classify(self, runs: list[list[int]], edges: list[chain.Edge]) -> None:
+        sketches = [self._sketches[index] for index in range(len(self._source))]
+        self.subject = subject.classify(sketches, runs, edges, self._size)
+
+    def _join(self, links: list[pair.Link | None]) -> None:
+        def bridge(first: int, second: int) -> pair.Link | None:
+            return pair.link(self._look(first), self._look(second))
+
+        reference = self._settings.reference
+        edges, self._joined, runs = chain.connect(links, reference, bridge, max(self._size))
+        apart = [run for run in runs if run[0] not in self._joined]
+        within = [chain.Edge(i, i + 1, link) for i, link in enumerate(links) if link]
+        others = [e for e in within if any(e.fixed in run and e.moving in run for run in apart)]
+        self._classify([self._joined, *apart], edges + others)
+        if self.subject.is_specimen and self._settings.align == "auto":
+            self._drift = find_drift(ordered_map(self._preview, self.placed, ahead=1))
+        else:
+            self._edges = edges
+        if edges and not self.subject.is_specimen:
+            self.placed, self.runs = self._joined, runs
+        if not edges and self._drift is None and not self.subject.is_dark:
+            frame = self._source.frames[len(self._source) // 2 if reference is None else reference]
+            warn(f"{frame.name}: no other frame has detail that matches it, so none was aligned")
+
+
+def _nearest(indices: list[int], wanted: int) -> int:
+    return min(indices, key=lambda index: abs(index - wanted))
+
+
+def _tidy(transform: Array) -> Array:
+    return (
+        np.eye(3) if np.allclose(transform, np.eye(3), atol=1e-12) else transform / transform[2, 2]
+    )
