@@ -19,6 +19,7 @@ class Specimen:
     """Noise-free photons in each voxel, with a margin; and the camera that will record them."""
 
     light: Array
+    objects: int
     background: float
     offset: float
 
@@ -45,11 +46,12 @@ def random_specimen(
     haze: float = 0.0,
     slices: int = 16,
     size: int = 192,
+    peak: float | None = None,
 ) -> Specimen:
     """Objects at random depths, dimmer the deeper they lie.
 
     ``haze`` is the share of out-of-focus light that is not rejected: 0 in an ideal confocal
-    microscope, and 1 in a widefield one.
+    microscope, and 1 in a widefield one. ``peak`` is the brightest voxel's photons.
     """
     grid = np.array([slices, size + 2 * _MARGIN, size + 2 * _MARGIN])
     dye = np.zeros(grid, np.float32)
@@ -61,8 +63,8 @@ def random_specimen(
         np.add.at(dye, tuple(inside.T), brightness * random.uniform(0.3, 1))
     light = _image(dye, random.uniform(0.7, 1.8), haze)
     light *= np.exp(-random.uniform(0, 1) * np.linspace(0, 1, slices))[:, None, None]
-    light *= 10 ** random.uniform(2, 3.5) / (light.max() or 1)
-    return Specimen(light, random.uniform(1, 20), random.choice([10, 100, 500]))
+    light *= (peak or 10 ** random.uniform(2, 3.5)) / (light.max() or 1)
+    return Specimen(light, objects, random.uniform(1, 20), random.choice([10, 100, 500]))
 
 
 def random_drift(slices: int, pixels: float, random: np.random.Generator) -> Array:

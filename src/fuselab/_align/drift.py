@@ -159,7 +159,7 @@ def _correlation_peak(fixed: Array, moving: Array) -> Array:
     size = np.array(fixed.shape)
     peak = (np.array(np.unravel_index(correlation.argmax(), fixed.shape)) + size // 2) % size
     shift = peak - size // 2
-    return np.asarray(shift[::-1], float) * (np.abs(shift) < size / 3).all()
+    return np.asarray(shift[::-1], float) if (np.abs(shift) < size / 3).all() else np.zeros(2)
 
 
 def _match_pieces(fixed: Array, moved: Array, shift: Array) -> Matches:
@@ -207,7 +207,8 @@ def _match_pieces(fixed: Array, moved: Array, shift: Array) -> Matches:
 
 def _pieces(shared: Array) -> Array:
     """A label from 1 for each connected area. One that fills much of the field is cut up."""
-    count, labels = cv2.connectedComponents(shared.astype(np.uint8))
+    count, found = cv2.connectedComponents(shared.astype(np.uint8))
+    labels = np.asarray(found, np.int32)
     rows, columns = np.indices(shared.shape)
     regions = rows * _GRID // shared.shape[0] * _GRID + columns * _GRID // shared.shape[1]
     is_large = np.bincount(labels.ravel()) > shared.size / 4

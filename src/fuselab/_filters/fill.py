@@ -21,7 +21,7 @@ def without_nan(image: Array) -> Array:
     _, nearest = cv2.distanceTransformWithLabels(
         (~known).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return np.asarray(image[known][nearest - 1])
+    return np.asarray(image[known][np.asarray(nearest, np.int32) - 1])
 
 
 def blanked(image: Array, known: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from .._core.arrays import Array
 from .._core.work import Progress, no_progress
+from .depth.estimate import DepthMap
 from .levels import Levels
 
 ShowStep = Callable[[str, Array], None]
@@ -17,6 +18,8 @@ class Observer:
 
     progress: Progress = no_progress
     show_step: ShowStep | None = None
+    wants_maps: bool = True
+    """If not, a method may leave out its depth and confidence."""
 
     def step(self, name: str, picture: Callable[[], Array]) -> None:
         """Offer a picture on 0..1, which is only computed if someone is looking."""
@@ -70,9 +73,11 @@ class Fusion:
     Attributes:
         image: On the frames' working scale.
         depth: For each pixel, the index of the frame in which it is sharp.
-        confidence: For each pixel, how clear that choice was, from 0 to 1.
+        confidence: For each pixel, how clear that choice was, from 0 to 1; or what gives it.
+        depth_map: In place of ``depth``: works the depth out when it is first asked for.
     """
 
     image: Array
     depth: Array | None = None
-    confidence: Array | None = None
+    confidence: Array | Callable[[], Array] | None = None
+    depth_map: Callable[[], DepthMap] | None = None

@@ -1,6 +1,7 @@
 """The five stages of stacking, in their order. Every front end comes through here."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import DTypeLike
@@ -9,6 +10,7 @@ from .._core.arrays import Array
 from .._core.errors import FuselabError
 from .._core.work import Progress, no_progress
 from .._io.inputs import FramesLike
+from .adaptive.method import measure_depth
 from .aligned import align
 from .fusion import Observer
 from .methods import DEFAULT_STACK_METHOD
@@ -124,6 +126,11 @@ def fuse(
     Without ``maps``, the result may lack its depth, confidence and height, which saves time.
     """
     aligned = align(source, registration)
+    observer = replace(observer, wants_maps=maps or observer.show_step is not None)
     fusion = settings.chosen_method.fuse(aligned, settings.method_options, observer)
+    if maps and source.z_step and fusion.depth is not None:
+        # The papers' depth maps choose a frame even where nothing is sharp, so they give no height.
+        found = measure_depth(aligned, fusion.image, observer.progress)
+        fusion = replace(fusion, depth_map=lambda: found)
     recorded = aligned.recorded_anywhere() if source.levels.has_nan else None
     return finish(fusion, source, registration, dtype, recorded)

@@ -1,6 +1,8 @@
 """Stage 5, finish: the only place where a result's type is chosen and made."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import cv2
@@ -8,12 +10,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .._core.arrays import Array, cast, convert_depth
+from .._core.deferred import Deferred
 from .._core.errors import FuselabError, warn
 from .._core.ranges import warn_if_dim
 from .._filters.fill import blanked
 from .._filters.planes import in_bands
 from .._io.metadata import Metadata
 from .._io.origin import Origin, marked
+from .depth.estimate import DepthMap
 from .fusion import Fusion
 from .registration import Registration
 from .source import FrameSource
@@ -21,9 +25,11 @@ from .source import FrameSource
 BIT_DEPTHS = {8: np.uint8, 16: np.uint16, 32: np.float32}
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class StackResult:
     """What :func:`fuse_stack` made. Frame indices count the selected frames, from 0.
+
+    The maps are worked out when they are first read. That needs no frame again.
 
     Attributes:
         image: The fused image, of the frames' type unless another was asked for.
@@ -38,15 +44,22 @@ class StackResult:
             was in focus; or ``None`` if there is no depth or no Z step.
     """
 
-    image: Array = field(repr=False)
+    image: Array
     metadata: Metadata
-    transforms: tuple[Array, ...] = field(repr=False)
+    transforms: tuple[Array, ...]
     crop: tuple[slice, slice]
-    depth: Array | None = field(repr=False)
-    confidence: Array | None = field(repr=False)
+    depth: Deferred[Array] = Deferred()
+    confidence: Deferred[Array] = Deferred()
     reference: int
     dropped: tuple[int, ...]
-    height: Array | None = field(default=None, repr=False)
+    height: Deferred[Array] = Deferred(optional=True)
+
+    def __repr__(self) -> str:
+        shown = ("metadata", "crop", "reference", "dropped")
+        return f"StackResult({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in vars(self)}
 
 
 def finish(
@@ -65,17 +78,24 @@ def finish(
         image = source.levels.stored(cast(image, source.dtype))
     if recorded is not None:
         image = blanked(image, recorded)
+    depth_map = fusion.depth_map
+    depth = (lambda: depth_map().depth) if depth_map and fusion.depth is None else fusion.depth
     return StackResult(
         image=in_type(image, source, source.dtype if dtype is None else dtype),
         metadata=marked(source.frames[registration.reference].metadata(), Origin.RESULT),
         transforms=registration.transforms,
         crop=registration.crop,
-        depth=fusion.depth,
+        depth=depth,
         confidence=fusion.confidence,
         reference=registration.reference,
         dropped=tuple(sorted(registration.left_out)),
-        height=None if fusion.depth is None or not source.z_step else fusion.depth * source.z_step,
+        height=partial(_height, depth_map, source.z_step) if depth_map and source.z_step else None,
     )
+
+
+def _height(depth_map: Callable[[], DepthMap], z_step: float) -> Array:
+    found = depth_map()
+    return blanked(found.depth * np.float32(z_step), found.in_focus)
 
 
 def check_type(dtype: DTypeLike | None) -> None:

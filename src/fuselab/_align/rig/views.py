@@ -1,6 +1,5 @@
 """Small gray copies of the images, and the edge directions that both kinds of camera share."""
 
-from ..._filters.perspective import warp_perspective
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from ..._core.arrays import Array, check_image, size_text, to_gray
 from ..._core.errors import FuselabError
+from ..._filters.perspective import warp_perspective
 from .geometry import Size, magnification
 
 MOST_PAIRS = 32

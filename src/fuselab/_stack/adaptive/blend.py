@@ -16,7 +16,6 @@ class RunningBlend:
             The others are means of Laplacian bands, and the last is one of the Gaussian top.
         lowest, highest: Each pixel's extremes over the frames.
         noise_left: For levels 0 and 1, at half size: the share of one frame's noise variance.
-        depth: At half size: the weighted mean of the frames' indices.
         best_focus: From level 1 up: the highest focus of any frame.
         worst_focus: At quarter size: the lowest.
     """
@@ -30,9 +29,8 @@ class RunningBlend:
         self.worst_focus = np.full(sizes[1], np.inf, np.float32)
         self._totals = [np.zeros(size, np.float32) for size in [sizes[0], *sizes]]
         self.noise_left = [np.zeros(sizes[0], np.float32) for _ in range(2)]
-        self.depth = np.zeros(sizes[0], np.float32)
 
-    def add(self, gaussians: list[Array], focus: list[Array], index: int) -> None:
+    def add(self, gaussians: list[Array], focus: list[Array]) -> None:
         """Mix in a frame's pyramid by its ``focus`` at levels 1 and up, which is overwritten."""
         from . import kernels
 
@@ -50,7 +48,6 @@ class RunningBlend:
             finest_share = admit(0, rows) if level == 1 else None
             share = admit(level, rows)
             if finest_share is not None:
-                self.depth[rows] += share * (index - self.depth[rows])
                 focus[0][rows] = finest_share
             if level + 1 < len(gaussians):
                 coarser = gaussians[level + 1]

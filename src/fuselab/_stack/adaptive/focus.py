@@ -8,6 +8,7 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._filters.planes import in_bands
 from ..._filters.pyramid import add_expanded, halved, reduce
+from ..depth.record import ContrastRecord
 from .near import NearFirst
 from .noise import Noise
 from .tuning import level_count, tuned
@@ -25,6 +26,8 @@ class Focus:
     """The contrast of levels 0 and 1, pooled to level 3."""
     coarse: Array
     """Level 3's own contrast."""
+    local: Array | None
+    """For the depth map: the contrast of levels 0 to 2, without the context that spreads it."""
 
 
 def gaussian_pyramid(planes: Array) -> list[Array]:
@@ -35,7 +38,11 @@ def gaussian_pyramid(planes: Array) -> list[Array]:
 
 
 def measure_focus(
-    gaussians: list[Array], noise: Noise, gain: float, near_first: NearFirst | None
+    gaussians: list[Array],
+    noise: Noise,
+    gain: float,
+    near_first: NearFirst | None,
+    record: ContrastRecord | None = None,
 ) -> Focus:
     """Pool contrast from the fine levels to the coarse ones, then hand context back down.
 
@@ -63,7 +70,10 @@ def measure_focus(
     in_bands(partial(add_contrast, 1, pooled[0]), pooled[0].shape)
     pooled.append(reduce(pooled[0]))
     fine = reduce(pooled[1])
-    in_bands(partial(add_contrast, 2, pooled[1]), pooled[1].shape)
+    middle = np.zeros_like(pooled[1])
+    in_bands(partial(add_contrast, 2, middle), middle.shape)
+    local = None if record is None else record.pooled(pooled[0], pooled[1], middle)
+    pooled[1] += middle
     coarse = np.zeros_like(fine)
     in_bands(partial(add_contrast, 3, coarse), coarse.shape)
     pooled.append(reduce(pooled[1]) + coarse)
@@ -74,7 +84,7 @@ def measure_focus(
     levels = [level[0] for level in pooled]
     if near_first:
         near_first.handicap(levels)
-    return Focus(levels, fine[0], coarse[0])
+    return Focus(levels, fine[0], coarse[0], local)
 
 
 def _noise_energy(level: int, noise: Noise) -> float:

@@ -1,6 +1,6 @@
 """The adaptive method: a noise-aware blend of Laplacian pyramids, in one pass over the frames."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,12 +9,15 @@ from msgspec import Meta
 from ..._core.arrays import Array
 from ..._core.errors import warn
 from ..._core.options import Options
-from ..._core.work import ordered_map, reporting
+from ..._core.work import Progress, ordered_map, reporting
+from ..._filters.planes import to_planes
 from ..._filters.pyramid import add_expanded, halved
+from ..depth.estimate import DepthMap, FusedGuide, estimate_depth
+from ..depth.record import ContrastRecord
 from ..fusion import AlignedStack, Fusion, Observer
 from .blend import RunningBlend
 from .collapse import Denoising, collapse
-from .focus import gaussian_pyramid, measure_focus
+from .focus import Focus, gaussian_pyramid, measure_focus
 from .gaps import GapFinder
 from .near import NearFirst
 from .noise import Noise, estimate_noise, sample_blocks
@@ -40,25 +43,61 @@ class AdaptiveOptions(Options, frozen=True, kw_only=True):
 def fuse_adaptive(frames: AlignedStack, options: AdaptiveOptions, observer: Observer) -> Fusion:
     noise = _stack_noise(frames)
     guide_noise = _stack_noise(frames.guide) if frames.guide else noise
-    blend = _blend_frames(frames, options, guide_noise, observer)
+    record = ContrastRecord(frames.shape) if observer.wants_maps else None
+    blend = _blend_frames(frames, options, guide_noise, observer, record)
     strength = 2 * (1 - options.sharpness) if options.denoise else 0
     planes = collapse(blend, Denoising(noise, _contrast_range(frames, blend), strength))
     image = np.moveaxis(planes, 0, -1).reshape(frames.shape)
-    positions, confidence, half_size = blend.depth, blend.confidence(), blend.depth.shape
+    if record is None:
+        return Fusion(image)
+    certainty, indices, size = blend.confidence(), frames.indices, frames.shape[:2]
     del blend
+    guide = _fused_guide(planes, None if frames.guide else noise, record)
+    depth_map = cache(partial(estimate_depth, record, guide, indices, size))
+    confidence = cache(lambda: _doubled(_doubled(certainty, halved(size), 1), size, 1))
+    observer.step("depth", lambda: depth_map().depth / indices[-1])
+    observer.step("confidence", confidence)
+    return Fusion(image, confidence=confidence, depth_map=depth_map)
 
-    some_left_out = frames.indices != list(range(len(frames)))
-    if some_left_out:
-        positions = np.interp(positions, range(len(frames)), frames.indices).astype(np.float32)
-    depth = _doubled(positions, frames.shape, frames.indices[-1])
-    confidence = _doubled(_doubled(confidence, half_size, 1), frames.shape, 1)
-    observer.step("depth", lambda: depth / frames.indices[-1])
-    observer.step("confidence", partial(np.asarray, confidence))
-    return Fusion(image, depth, confidence)
+
+def measure_depth(frames: AlignedStack, image: Array, progress: Progress) -> DepthMap:
+    """This method's depth map for an image that another method fused, in a pass of its own."""
+    is_guided, frames = frames.guide is not None, frames.guide or frames
+    noise, record, positions = (
+        _stack_noise(frames),
+        ContrastRecord(frames.shape),
+        range(len(frames)),
+    )
+    images = reporting(frames.planes(positions), "Measuring depth", len(frames), progress)
+    for position, planes in enumerate(images):
+        gain = float(frames.gains(position).mean())
+        focus = measure_focus(gaussian_pyramid(planes), noise, gain, None, record)
+        _keep(record, focus, frames, position)
+    guide = _fused_guide(to_planes(image), None if is_guided else noise, record)
+    return estimate_depth(record, guide, frames.indices, frames.shape)
+
+
+def _fused_guide(planes: Array, noise: Noise | None, record: ContrastRecord) -> FusedGuide:
+    """Without ``noise``, the record is another channel's, and the contrasts cannot be compared."""
+    gaussians = gaussian_pyramid(planes)
+    local = measure_focus(gaussians, noise, 1, None, record).local if noise else None
+    contrast = np.full(record.size, np.inf, np.float32) if local is None else local
+    return FusedGuide(np.moveaxis(gaussians[record.halvings], 0, -1), contrast)
+
+
+def _keep(record: ContrastRecord | None, focus: Focus, frames: AlignedStack, position: int) -> None:
+    if record is not None and focus.local is not None:
+        record.add(
+            position, focus.local, frames.coverage(position, record.size, 2**record.halvings)
+        )
 
 
 def _blend_frames(
-    frames: AlignedStack, options: AdaptiveOptions, guide_noise: Noise, observer: Observer
+    frames: AlignedStack,
+    options: AdaptiveOptions,
+    guide_noise: Noise,
+    observer: Observer,
+    record: ContrastRecord | None,
 ) -> RunningBlend:
     backward = options.prefer_near and options.near == "last"
     order = range(len(frames))[::-1] if backward else range(len(frames))
@@ -74,7 +113,9 @@ def _blend_frames(
             guide_noise,
             float(frames.gains(position).mean()),
             near_first,
+            record,
         )
+        _keep(record, focus, frames, position)
         for level, values in enumerate(focus.levels, start=1):
             if (covered := frames.coverage(position, values.shape, 2**level)) is not None:
                 np.copyto(values, _UNCOVERED, where=~covered)
@@ -85,7 +126,7 @@ def _blend_frames(
         # A second copy of a frame would double its weight, and average no noise.
         if (digest := hash((focus.fine.tobytes(), gaussians[-1].tobytes()))) not in seen:
             seen.add(digest)
-            blend.add(gaussians, focus.levels, position)
+            blend.add(gaussians, focus.levels)
             finder.add(focus, position)
         del gaussians, focus  # before the next frame's are made
     blend.close()

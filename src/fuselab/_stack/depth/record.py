@@ -1,0 +1,66 @@
+"""Each frame's contrast, set aside in a temporary file until somebody asks for the depth."""
+
+import tempfile
+import threading
+import weakref
+
+import cv2
+import numpy as np
+
+from ..._core.arrays import Array
+from ..._filters.pyramid import add_expanded, halved, reduce
+
+_MOST_PIXELS = 1_600_000
+_COARSE_WEIGHT = 0.24
+_STEPS_PER_LOG = 4096  # in 16 bits
+_SAMPLES = 24  # along each side
+_FRAMES_IN_MEMORY = 16
+
+
+class ContrastRecord:
+    """Log contrast, in units of noise, at half size or less.
+
+    Attributes:
+        halvings: How many times the frames' size was halved.
+        samples: For each position, a few cells, which show how quickly the focus changes.
+    """
+
+    def __init__(self, size: tuple[int, ...]) -> None:
+        self.size, self.halvings = halved(size[:2]), 1
+        while self.size[0] * self.size[1] > _MOST_PIXELS:
+            self.size, self.halvings = halved(self.size), self.halvings + 1
+        self.samples: dict[int, Array] = {}
+        self._bytes = 2 * self.size[0] * self.size[1]
+        in_memory = min(_FRAMES_IN_MEMORY * self._bytes, 4 * _MOST_PIXELS)
+        self._file = tempfile.SpooledTemporaryFile(in_memory)  # noqa: SIM115
+        self._places: dict[int, int] = {}
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def pooled(self, at_half: Array, at_quarter: Array, coarse: Array) -> Array:
+        """Fine contrast, given at both sizes, plus the ``coarse`` one, at the record's size."""
+        if self.halvings == 1:
+            contrast = at_half.copy()
+            add_expanded(contrast, coarse, _COARSE_WEIGHT)
+        else:
+            contrast = at_quarter + np.float32(_COARSE_WEIGHT) * coarse
+        for _ in range(2, self.halvings):
+            contrast = reduce(contrast)
+        return np.asarray(contrast[0])
+
+    def add(self, position: int, contrast: Array, covered: Array | None) -> None:
+        if covered is not None:
+            contrast = np.where(covered, contrast, contrast.min())
+        logs = np.log(np.clip(contrast, 1, 1e6))
+        self.samples[position] = cv2.resize(logs, (_SAMPLES,) * 2, interpolation=cv2.INTER_NEAREST)
+        self._places[position] = self._file.tell()
+        self._file.write((logs * _STEPS_PER_LOG).astype(np.uint16).data)
+
+    def __getitem__(self, position: int) -> Array:
+        with self._lock:
+            self._file.seek(self._places[position])
+            stored = np.frombuffer(self._file.read(self._bytes), np.uint16)
+        return np.asarray(stored.reshape(self.size) * np.float32(1 / _STEPS_PER_LOG))
