@@ -1,4 +1,5 @@
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ def stack_of(depth, count=8, blur=1.0, plain=None):
         )
         for z in range(count)
     ]
-    return random.normal(frames, 1).round().astype(np.uint16)
+    return random.normal(frames, 1).round().clip(0).astype(np.uint16)
 
 
 def test_a_ramp_is_no_staircase():
@@ -71,7 +72,7 @@ def test_the_domain_transform_matches_its_recursion():
     for share in (0.89, 0.45):
         for plane, edges in ((values.T, guide.swapaxes(0, 1)), (values, guide)):
             for order in (range(len(plane)), range(len(plane))[::-1]):
-                for before, here in zip(order, order[1:], strict=False):
+                for before, here in pairwise(order):
                     distance = 1 + 5 / 0.4 * np.abs(edges[here] - edges[before]).mean(axis=1)
                     tie = np.exp(-(2**0.5) / (5 * share)) ** distance
                     plane[here] += tie * (plane[before] - plane[here])

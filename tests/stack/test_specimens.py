@@ -121,7 +121,7 @@ def test_nan_stays_only_where_no_slice_has_a_value(method):
     expected = fuselab.fuse_stack(volume, method=method).image
     for z, plane in enumerate(volume):
         plane[:, : 4 + z] = np.nan
-    volume[0] = np.nan
+    volume = np.concatenate([volume, np.full_like(volume[:1], np.nan)])
     image = fuselab.fuse_stack(volume, method=method).image
     np.testing.assert_array_equal(np.isnan(image), np.isnan(volume).all(axis=0))
     assert np.abs(image - expected)[:, 32:].mean() < 1
@@ -137,3 +137,20 @@ def test_values_with_no_white_are_stretched_into_a_narrower_type_with_a_warning(
     with pytest.warns(fuselab.FuselabWarning, match="from -5 to 15 are stretched"):
         image = fuselab.fuse_stack(volume, method="max", align="none", dtype=np.uint8).image
     assert image[0, [0, 13, 39]].tolist() == [0, 85, 255]
+
+
+def test_measurements_are_not_resampled_for_a_fraction_of_a_pixel():
+    frames = [
+        ndimage.shift(f[..., 1], (0, 0.1 * z), mode="nearest") for z, f in enumerate(slope()[0])
+    ]
+    counts = (np.array(frames).clip(0) * 4000).astype(np.uint16)
+    np.testing.assert_array_equal(fuselab.fuse_stack(counts).image, untouched(counts))
+    assert fuselab.fuse_stack(shoot(frames)).transforms[0][0, 2] > 0.2
+
+
+def test_a_frame_that_links_poorly_is_kept_if_nothing_moves():
+    frames = [frame[..., 1] for frame in shoot(slope()[0])]
+    grid = np.indices(frames[0].shape)
+    rippled = grid + 2 * np.sin(grid[::-1] / 6)
+    frames[0] = ndimage.map_coordinates(frames[0], rippled, order=1, mode="nearest")
+    assert fuselab.fuse_stack(frames, align="auto").dropped == ()

@@ -16,6 +16,7 @@ _CLIPPED = 0.97
 _DARK = 0.02
 _NEGLIGIBLE = 0.003
 _ODD_EXPOSURE = 0.1
+_LEAST_FLICKER = 0.02
 _FEWEST_FOR_A_TREND = 4  # frames
 
 
@@ -30,9 +31,17 @@ def thumbnail(preview: Array, white: float) -> Array:
 
 
 def match_gains(
-    thumbnails: dict[int, Array], transforms: dict[int, Array], reference: int, longest: int
+    thumbnails: dict[int, Array],
+    transforms: dict[int, Array],
+    reference: int,
+    longest: int,
+    *,
+    keep_trends: bool = False,
 ) -> dict[int, Array]:
-    """The gains that give each frame the reference's exposure, or the usual one if that is odd."""
+    """The gains that give each frame the reference's exposure, or the usual one if that is odd.
+
+    With ``keep_trends``, there are none unless the light flickers.
+    """
     blocks = {i: _blocks(thumbnails[i], transforms[i], longest) for i in transforms}
     # Indexed by frame, encoding, (log gain, unevenness) and channel.
     estimates = np.array(
@@ -42,6 +51,8 @@ def match_gains(
         ]
     )
     logs, unevenness = estimates[:, estimates[:, :, 1].sum(axis=(0, 2)).argmin()].swapaxes(0, 1)
+    if keep_trends and not _flickers(logs.mean(axis=1)):
+        return {}
     usual = np.median(logs, axis=0)
     spread = np.median(np.abs(logs - usual), axis=0)
     if (np.abs(usual) > np.maximum(_ODD_EXPOSURE, 5 * spread)).any():
@@ -51,12 +62,12 @@ def match_gains(
     return dict(zip(blocks, np.exp(logs * is_real), strict=True))
 
 
-def is_trend(gains: dict[int, Array]) -> bool:
-    """Whether brightness changes smoothly through the stack, as by bleaching or depth."""
-    logs = np.log(list(gains.values())).mean(axis=1)
+def _flickers(logs: Array) -> bool:
+    """Whether brightness jumps from frame to frame, which bleaching and depth never do."""
     if len(logs) < _FEWEST_FOR_A_TREND:
-        return False
-    return bool(np.abs(np.diff(logs, 2)).sum() < np.abs(np.diff(logs)).sum())
+        return True
+    slopes, bends = np.abs(np.diff(logs)), np.abs(np.diff(logs, 2))
+    return bool(bends.sum() > slopes.sum() and bends.max() > _LEAST_FLICKER)
 
 
 def _blocks(encodings: Array, transform: Array, longest: int) -> list[Array]:

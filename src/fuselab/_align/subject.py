@@ -44,6 +44,15 @@ def sketch(preview: Array) -> Array:
     return cv2.resize(to_gray(preview[::stride, ::stride]), size, interpolation=cv2.INTER_AREA)
 
 
+def look_alike(first: Array, second: Array) -> bool:
+    """Whether two sketches show the same things in the same places."""
+    return likeness(_standard(first), _standard(second), np.eye(3)) > _PERSISTS
+
+
+def _standard(image: Array) -> Array:
+    return np.asarray((image - image.mean()) / (image.std() or 1))
+
+
 def classify(
     sketches: list[Array], runs: list[list[int]], edges: list[Edge], size: tuple[int, ...]
 ) -> Subject:
@@ -52,7 +61,7 @@ def classify(
     is_dark = bool(middle - darkest < _DARK * (brightest - darkest))
     if _turns_or_zooms(edges):
         return Subject(persists=True, is_dark=is_dark, is_specimen=False)
-    scaled = [(image - image.mean()) / (image.std() or 1) for image in sketches]
+    scaled = list(map(_standard, sketches))
     lasting = sum(len(run) for run in runs if len(run) > 1 and _persists(run, scaled, edges, size))
     faint, strong = np.quantile(np.std(sketches, axis=(1, 2)), [0.25, 0.75], method="higher")
     persists = 2 * lasting >= len(sketches) and not (is_dark and faint < _FADED * strong)

@@ -1,6 +1,6 @@
 """All that a stack's strokes can paint from: its aligned frames, and its results."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,9 +11,11 @@ from numpy.typing import DTypeLike
 from .._core.arrays import Array
 from .._core.options import OptionValue
 from .._core.work import Progress, no_progress, reporting
+from .._filters.fill import without_nan
 from .._io.origin import Origin, marked
 from .._io.output import Drafts
 from .._io.write import QUALITY, narrowed_type, warn_if_narrowed, write_image
+from .._stack.adaptive.method import measure_depth
 from .._stack.aligned import align
 from .._stack.fusion import Observer
 from .._stack.opening import open_source
@@ -111,14 +113,22 @@ class BrushSources:
             if isinstance(source, StackSettings):
                 self.fuse(source, progress)
 
-    def caching_frames(self, progress: Progress) -> Iterator[tuple[int, Array]]:
-        """Each aligned frame with its index. Those that fit stay in the cache."""
+    def depth(self, progress: Progress) -> Array:
+        """The adaptive method's depth map, whichever method made the result."""
+        result = self.results[self.record.result]
+        if result.maps and self.record.result.method == "adaptive":
+            return result.maps[0]
+        image = self.source.levels.working(result.image[0])
+        return measure_depth(self.aligned, without_nan(image), progress).depth
+
+    def cache_frames(self, progress: Progress) -> None:
+        """Keep the aligned frames on the disk, as many as fit."""
         count = len(self.aligned)
         frames = reporting(self.aligned.at(range(count)), "Preparing the frames", count, progress)
         for index, frame in zip(self.aligned.indices, frames, strict=True):
-            if self.cache.has_room():
-                self.cache.get(index, partial(self._store_frame, frame))
-            yield index, frame
+            if not self.cache.has_room():
+                break
+            self.cache.get(index, partial(self._store_frame, frame))
 
     def paint(self, image: Array, stroke: Stroke, within: set[Block] | None = None) -> set[Block]:
         """Returns the blocks that may have changed."""

@@ -93,11 +93,11 @@ def _gains(
     insists = bool(settings.match_exposure)
     if not settings.matches_exposure or not (insists or survey.subject.persists):
         return {}
-    gains = exposure.match_gains(survey.thumbnails, transforms, reference, max(source.shape[:2]))
-    is_measured = survey.subject.is_specimen or (
-        len(source.shape) == 2 and source.dtype != np.uint8
+    keep_trends = (survey.subject.is_specimen or source.is_deep_gray) and not insists
+    longest = max(source.shape[:2])
+    return exposure.match_gains(
+        survey.thumbnails, transforms, reference, longest, keep_trends=keep_trends
     )
-    return {} if is_measured and not insists and exposure.is_trend(gains) else gains
 
 
 def _poses(survey: Survey) -> list[list[int]]:

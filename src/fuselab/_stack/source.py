@@ -105,6 +105,11 @@ class FrameSource:
         return Levels(0, self._white_for(brightest) or 1)
 
     @property
+    def is_deep_gray(self) -> bool:
+        """Gray with more than 8 bits, which is what instruments record."""
+        return len(self.shape) == 2 and self.dtype != np.uint8
+
+    @property
     def _is_photo(self) -> bool:
         return bool(self.dtype == np.uint8 or (self.dtype == np.uint16 and len(self.shape) == 3))
 

@@ -1,12 +1,12 @@
 """A look at reduced frames, from which registration decides."""
 
-from itertools import pairwise
+import itertools
 
 import numpy as np
 
 from .._align import chain, exposure, pair, subject
-from .._align.drift import find_drift
-from .._align.models import rescaled, translation
+from .._align.drift import LEAST_DRIFT, find_drift
+from .._align.models import corners, project, rescaled, translation
 from .._core.arrays import Array, size_text
 from .._core.errors import warn
 from .._core.work import Progress, ordered_map, reporting
@@ -45,7 +45,9 @@ class Survey:
             ordered_map(self._look, self.placed), "Aligning", len(source), progress
         )
         if self._aligns:
-            self._join(list(ordered_map(lambda both: pair.link(*both), pairwise(pyramids))))
+            self._join(
+                list(ordered_map(lambda both: pair.link(*both), itertools.pairwise(pyramids)))
+            )
         elif settings.matches_exposure:
             list(pyramids)
             self._classify([self.placed], [])
@@ -56,12 +58,19 @@ class Survey:
         elif self._edges:
             model, start = self._settings.align, _nearest(self._joined, reference)
             joined = chain.place(self._edges, start, model, self._size)
-            # A specimen's slices that match nothing stay with the nearest that do.
+            # Frames that are kept though they match nothing stay with the nearest that do.
             reduced = {i: joined[_nearest(self._joined, i)] for i in indices}
+            if model == "auto" and self._source.is_deep_gray and self._barely_move(reduced):
+                reduced = dict.fromkeys(indices, np.eye(3))
         else:
             return {index: np.eye(3) for index in indices}
         block_centre = (self._factor - 1) / 2
         return {i: _tidy(rescaled(reduced[i], self._factor, block_centre)) for i in indices}
+
+    def _barely_move(self, transforms: dict[int, Array]) -> bool:
+        outline = corners(self._size)
+        reached = np.array([project(transform, outline) for transform in transforms.values()])
+        return bool(np.linalg.norm(np.ptp(reached, axis=0), axis=1).max() < LEAST_DRIFT)
 
     def _preview(self, index: int) -> Array:
         return self._source.preview(index, _PREVIEW)
@@ -92,10 +101,22 @@ class Survey:
         else:
             self._edges = edges
         if edges and not self.subject.is_specimen:
-            self.placed, self.runs = self._joined, runs
+            self.placed = sorted(self._joined + self._alike_and_still(apart))
+            self.runs = runs
         if not edges and self._drift is None and not self.subject.is_dark:
             frame = self._source.frames[len(self._source) // 2 if reference is None else reference]
             warn(f"{frame.name}: no other frame has detail that matches it, so none was aligned")
+
+    def _alike_and_still(self, apart: list[list[int]]) -> list[int]:
+        """Frames that are too blurred to link, but show the same in a stack that is still."""
+        sketches = self._sketches
+        alike = [
+            index
+            for index in itertools.chain(*apart)
+            if subject.look_alike(sketches[index], sketches[_nearest(self._joined, index)])
+        ]
+        moves = self.transforms(self._joined, self._joined[0]).values() if alike else ()
+        return [] if any((transform != np.eye(3)).any() for transform in moves) else alike
 
 
 def _nearest(indices: list[int], wanted: int) -> int:

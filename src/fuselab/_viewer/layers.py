@@ -15,7 +15,6 @@ from .._retouch.record import Source, Stroke
 from .._retouch.sources import BrushSources, OpenedStack
 from .._stack.settings import StackSettings
 from .canvas import Canvas
-from .focus_map import sampled, sharpest_frames
 from .tiles import TILE, Display, as_png, halving_count, tile_area
 
 _DOUBT_COLOUR = (255, 0, 200)
@@ -38,8 +37,8 @@ class Layers:
         )
         self.shape = sources.aligned.shape
         sources.fuse_recorded(progress)
-        frames = sources.caching_frames(progress)
-        self._sharpest = sharpest_frames((index, display.shown(frame)) for index, frame in frames)
+        self._depth = sources.depth(progress)
+        sources.cache_frames(progress)
         self.canvas = Canvas(sources, display, retouch)
         # Load the brush's compiled loop now, not in the first stroke.
         paint(np.zeros((1, 1)), np.zeros((1, 1)), Stroke(0, 1, 0, [(0, 0)]), [(0, 0)])
@@ -80,12 +79,13 @@ class Layers:
 
     def sharpest(self, x: float, y: float) -> str:
         row, column = np.clip([[y], [x]], 0, np.array(self.shape[:2])[:, None] - 1).astype(int)
-        return f"frame-{sampled(self._sharpest, self.shape, row, column).item():.0f}"
+        depth = sampled(self._depth, self.shape, row, column).item()
+        return f"frame-{min(self.sources.aligned.indices, key=lambda index: abs(index - depth))}"
 
     def depth(self) -> Array:
-        """In frame indices; for a method that gives none, that of the sharpest frame."""
+        """In frame indices; for a method that gives none, the adaptive method's."""
         maps = self.sources.results[self.canvas.record.result].maps
-        return maps[0] if maps else self._sharpest
+        return maps[0] if maps else self._depth
 
     def tile(self, layer: str, level: int, column: int, row: int) -> bytes:
         area = tile_area(column, row)
@@ -121,3 +121,9 @@ def _label(settings: StackSettings) -> str:
     defaults = StackSettings(method=settings.method).with_every_option().options
     changed = [f"{k}={str(v).lower()}" for k, v in settings.options.items() if v != defaults.get(k)]
     return ", ".join([settings.method, *changed])
+
+
+def sampled(plane: Array, shape: tuple[int, ...], rows: Array, columns: Array) -> Array:
+    """A map of any size, at those rows and columns of the image that it covers."""
+    cells = np.ix_(rows * plane.shape[0] // shape[0], columns * plane.shape[1] // shape[1])
+    return np.asarray(plane[cells])

@@ -143,7 +143,15 @@ def _stack_noise(frames: AlignedStack) -> Noise:
     def sample(position: int) -> Array:
         return sample_blocks(frames.original(position)) * frames.gains(position).astype(np.float32)
 
-    first, last = ordered_map(sample, (0, len(frames) - 1))
+    def outermost(positions: range) -> Array:
+        """Padding and empty slices have no noise, and say nothing of the others'."""
+        for blocks in map(sample, positions):
+            if blocks.min() < blocks.max():
+                break
+        return blocks
+
+    half = len(frames) // 2
+    first, last = ordered_map(outermost, (range(half), range(half, len(frames))[::-1]))
     return estimate_noise(first, last, frames.levels.brightness)
 
 
