@@ -35,6 +35,7 @@ def two_layers():
     [
         beads,
         two_layers,
+        lambda: beads(2, seed=3),
         lambda: beads(60, haze=1),
         lambda: (two_layers() // 2).astype(np.uint8),
         lambda: (two_layers()[..., None] * [0.1, 0.5, 0]).astype(np.uint8),

@@ -59,7 +59,7 @@ def classify(
     """``edges`` link the neighbours in each of the ``runs``, in previews of that ``size``."""
     darkest, middle, brightest = np.quantile(sketches, [0.02, 0.5, 0.995])
     is_dark = bool(middle - darkest < _DARK * (brightest - darkest))
-    if _turns_or_zooms(edges):
+    if 2 * sum(map(_turns_or_zooms, edges)) >= len(sketches):
         return Subject(persists=True, is_dark=is_dark, is_specimen=False)
     scaled = list(map(_standard, sketches))
     lasting = sum(len(run) for run in runs if len(run) > 1 and _persists(run, scaled, edges, size))
@@ -84,16 +84,11 @@ def _persists(
     return bool(np.quantile(likenesses, 0.25, method="higher") > _PERSISTS)
 
 
-def _turns_or_zooms(edges: list[Edge]) -> bool:
-    """Whether most links clearly show what no stage does, and only a camera's breathing would."""
-
-    def shows_it(edge: Edge) -> bool:
-        matches, start = edge.link.matches, edge.link.transform
-        shifted, turned = (
-            matches.typical_error(fit(matches, model, start))
-            for model in ("translation", "similarity")
-        )
-        patches = matches.weights.sum() ** 2 / (matches.weights**2).sum()
-        return bool(patches > _MANY_PATCHES and shifted > _TURNS_OR_ZOOMS * turned)
-
-    return 2 * sum(map(shows_it, edges)) > len(edges)
+def _turns_or_zooms(edge: Edge) -> bool:
+    """Whether a link clearly shows what no stage does, and only a camera would."""
+    matches, start = edge.link.matches, edge.link.transform
+    shifted, turned = (
+        matches.typical_error(fit(matches, model, start)) for model in ("translation", "similarity")
+    )
+    patches = matches.weights.sum() ** 2 / (matches.weights**2).sum()
+    return bool(patches > _MANY_PATCHES and shifted > _TURNS_OR_ZOOMS * turned)

@@ -26,6 +26,8 @@ _VOTERS = (25, 0.08)  # reach and contrast
 _VOTE_WIDTH = 0.9  # frames
 _PEAK_WIDTH = 4  # frames; where focus changes more slowly, neighbouring frames are averaged
 _IN_FOCUS = 0.12  # how far the log contrast must rise above its mean; noise alone stays under it
+_IN_FOCUS_IN_THE_DARK = 1.0
+_BACKGROUND = 0.15  # of the range
 _FAINTEST = 50  # times less contrast than the strongest detail; that is the grain of its haze
 
 
@@ -52,7 +54,7 @@ def estimate_depth(
     low, high = np.quantile(fused.image[::2, ::2], [0.005, 0.995]).tolist()
     guide = (fused.image - low) / (high - low or 1)
     groups = spans(len(record), _frames_to_average(record))
-    first, in_focus = _peak_of_contrast(record, groups, guide, np.log(fused.contrast))
+    first, rise = _peak_of_contrast(record, groups, guide, np.log(fused.contrast))
     voters = DomainTransform(guide, *_VOTERS)
 
     def votes(group: int) -> Array:
@@ -62,8 +64,16 @@ def estimate_depth(
     peak = _peak(ordered_map(votes, range(len(groups))))
     centres = [np.mean(indices[group]) for group in groups]
     depth = np.interp(peak, range(len(groups)), centres).astype(np.float32)
-    depth, share = (_enlarged(plane, record.halvings, size) for plane in (depth, in_focus))
-    return DepthMap(np.clip(depth, indices[0], indices[-1]), share > _IN_FOCUS)
+    margin = rise - _least_rise(guide)
+    depth, margin = (_enlarged(plane, record.halvings, size) for plane in (depth, margin))
+    return DepthMap(np.clip(depth, indices[0], indices[-1]), margin > 0)
+
+
+def _least_rise(guide: Array) -> Array:
+    """In a dark field, grain comes and goes with the haze, so there more is asked of a peak."""
+    is_dark_field = guide.shape[2] == 1 and np.median(guide) < _BACKGROUND
+    is_background = (guide[..., 0] < _BACKGROUND) & is_dark_field
+    return np.where(is_background, _IN_FOCUS_IN_THE_DARK, _IN_FOCUS).astype(np.float32)
 
 
 def _frames_to_average(record: ContrastRecord) -> int:
