@@ -154,7 +154,9 @@ def _stack_one(
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
         files = argument_files(frames, outputs.files)
         written = stack_files(files, settings, outputs, drafts, progress)
-    for image, title in written:
+    for image, title, done in written:
+        if done:
+            say(done if image == outputs.image else f"{image}: {done}")
         if image != outputs.image:
             say(f"wrote {image} ({title})" if title else f"wrote {image}")
 

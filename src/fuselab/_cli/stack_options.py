@@ -1,6 +1,7 @@
 """The options that ``stack`` and ``view`` share."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,6 +31,15 @@ class StackOptions:
             help="Even out exposure and white balance. [default: the method's own]",
         ),
     ] = None
+    dust: Annotated[
+        bool, typer.Option(help="Remove dust and hot pixels, if the frames move against them.")
+    ] = True
+    dark: Annotated[
+        Path | None, option("FILE", "A dark frame to subtract, or a folder of them.")
+    ] = None
+    flat: Annotated[
+        Path | None, option("FILE", "A flat field to divide by, or a folder of them.")
+    ] = None
     first: Annotated[int, option("N", "The first frame to use, from 0.")] = 0
     last: Annotated[int | None, option("N", "The last frame to use.")] = None
     step: Annotated[int, option("N", "Use every Nth frame.")] = 1
@@ -49,6 +59,9 @@ class StackOptions:
             reference=self.reference,
             crop=self.crop,
             match_exposure=self.match_exposure,
+            dust=self.dust,
+            dark=str(self.dark) if self.dark else None,
+            flat=str(self.flat) if self.flat else None,
             select=(self.first, None if self.last is None else self.last + 1, self.step),
             channel=self.channel,
             time=self.time,

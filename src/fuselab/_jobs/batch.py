@@ -57,7 +57,7 @@ def stack_batch(
     groups = [
         _named_for(folder, group) if len(folders) > 1 else group
         for folder in folders
-        for group in find_groups(folder, gap, written, pattern)
+        for group in find_groups(folder, gap, [*written, *settings.dark_and_flat.values()], pattern)
         if group.position is None or settings.position in (None, group.position)
     ]
     if settings.axes and "Z" in settings.axes.upper():
@@ -159,7 +159,7 @@ def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress:
         work=partial(_stack, group, settings, outputs, progress),
         settings=(settings.with_every_option(), outputs.bits, outputs.quality, *_places(group)),
         sources=group.files,
-        aids=tuple(settings.files.values()),
+        aids=tuple(settings.aids),
         outputs=(*outputs.files, *outputs.folders),
         release_1_settings=f"({stack_settings_text(settings, dtype)}, {outputs.quality})",
     )
@@ -179,7 +179,7 @@ class _SeveralPosesError(Exception):
 def _stack(
     group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress, drafts: Drafts
 ) -> str | list[list[int]]:
-    """The file that was written; or, with nothing written, the indices of each pose's files."""
+    """The file and what was done for it; or, with nothing written, each pose's files by index."""
     if group.problem:
         raise group.problem
 
@@ -189,7 +189,8 @@ def _stack(
 
     one_field = isinstance(group.files, Field) or group.position is not None
     try:
-        stack_files(group.files, settings, outputs, drafts, progress, None if one_field else split)
+        on_poses = None if one_field else split
+        first, *others = stack_files(group.files, settings, outputs, drafts, progress, on_poses)
     except _SeveralPosesError as found:
         return list(found.args[0])
     except NoStackError as error:
@@ -197,4 +198,4 @@ def _stack(
             raise
         warn(f"{error.cause}, so it is passed over", *error.remedies)
         return "nothing"
-    return str(outputs.image)
+    return f"{outputs.image}; {first.done}" if first.done and not others else str(outputs.image)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -27,10 +28,19 @@ from .._stack.registration import Registration, register
 from .._stack.result import StackResult
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
+from .._stack.summary import summary
 from .stack_outputs import StackOutputs
 
 _STEP_PICTURE = re.compile(r"(t\d+-)?(c\d+-)?\d-.*\.png")
 _ALIGNED_FRAME = re.compile(r"(t\d+-)?(c\d+-)?aligned-\d+\.tif")
+
+
+class Written(NamedTuple):
+    """An image, what its file calls the position, and what was done to the frames."""
+
+    image: Path
+    title: str
+    done: str
 
 
 def stack_files(
@@ -40,15 +50,14 @@ def stack_files(
     drafts: Drafts,
     progress: Progress = no_progress,
     on_poses: Callable[[list[list[int]]], None] | None = None,
-) -> list[tuple[Path, str]]:
+) -> list[Written]:
     """Check every output, then fuse and write. Channels and time points make a TIFF's pages.
 
-    Unless the settings choose a stage position, each gets numbered outputs of its own. Returns
-    each image that was written, with what its file calls the position.
+    Unless the settings choose a stage position, each gets numbered outputs of its own.
     """
     settings.check()
     outputs.check_formats(settings)
-    drafts.protect([*files, *settings.files.values()])
+    drafts.protect([*files, *settings.aids])
     for path in outputs.files:
         drafts.check(path)
 
@@ -65,34 +74,32 @@ def stack_files(
         if (count := error.positions) == 1 or settings.position is not None:
             raise
     if count == 1 or settings.position is not None:
-        _stack(checked(hyperstack, outputs), settings, on_poses)
-        return [(outputs.image, hyperstack.title)]
+        return [_stack(checked(hyperstack, outputs), settings, on_poses)]
 
     def at(position: int) -> _Writer:
         chosen = structs.replace(settings, position=position)
         return checked(open_hyperstack(files, chosen), outputs.at_position(position))
 
     # Each position is opened twice, so that all are checked first and only one is held at a time.
-    titles, no_stacks = {}, []
+    stacks, no_stacks = [], []
     for position in range(count):
         try:
-            titles[position] = at(position).hyperstack.title
+            at(position)
+            stacks.append(position)
         except NoStackError as error:
             no_stacks.append(error)
-    if not titles:
+    if not stacks:
         raise no_stacks[0]
     for no_stack in no_stacks:
         warn(f"{no_stack.cause}, so it is passed over")
-    for position in titles:
-        _stack(at(position), settings)
-    return [(outputs.at_position(position).image, title) for position, title in titles.items()]
+    return [_stack(at(position), settings) for position in stacks]
 
 
 def _stack(
     writer: "_Writer",
     settings: StackSettings,
     on_poses: Callable[[list[list[int]]], None] | None = None,
-) -> None:
+) -> Written:
     hyperstack, outputs, progress = writer.hyperstack, writer.outputs, writer.progress
     registrations = [
         register(first, settings, progress, on_poses) for first, *_ in hyperstack.time_points
@@ -100,6 +107,7 @@ def _stack(
     if outputs.aligned:
         writer.write_aligned(outputs.aligned, registrations)
     writer.write_results(settings, registrations)
+    return Written(outputs.image, hyperstack.title, summary(registrations))
 
 
 @dataclass(frozen=True)

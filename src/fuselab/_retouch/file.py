@@ -81,7 +81,7 @@ class _Record1(Versioned):
         )
 
     def _with_settings(self, method: _Method1) -> StackSettings:
-        return StackSettings(**asdict(method), **asdict(self.settings), as_stored=True)
+        return StackSettings(**asdict(method), **asdict(self.settings), as_stored=True, dust=False)
 
     def _upgraded_stroke(self, stroke: _Stroke1) -> Stroke:
         old = stroke.source

@@ -36,11 +36,12 @@ def new_record(
     rows, columns = registration.crop
     area = columns.start, rows.start, columns.stop, rows.stop
     decided = replace(
-        settings.with_every_option(),
+        settings.with_every_option().with_absolute_dark_and_flat(),
         reference=registration.reference,
         match_exposure=settings.matches_exposure,
     )
-    return Record(VERSION, _file_digest(source.files), placed, area, decided, [], [])
+    files = _file_digest(source.files)
+    return Record(VERSION, files, placed, area, decided, [], [], marks=registration.marks)
 
 
 def short_name(source: FrameSource, index: int) -> str:
@@ -49,10 +50,18 @@ def short_name(source: FrameSource, index: int) -> str:
 
 
 def recorded_settings(record: Record, given: StackSettings, path: Path) -> StackSettings:
-    """The file decides. An option that was given as well must agree with it."""
+    """The file decides. An option that was given as well must agree with it.
+
+    A dark frame or a flat field may have moved. Checking the frames shows whether it is the same.
+    """
+    moved = {
+        name: str(place.absolute())
+        for name, place in given.dark_and_flat.items()
+        if name in record.result.dark_and_flat
+    }
     defaults = asdict(StackSettings())
     for name, stored in asdict(record.result).items():
-        if name not in ("method", "options") and getattr(given, name) not in (
+        if name not in ("method", "options", *moved) and getattr(given, name) not in (
             stored,
             defaults[name],
         ):
@@ -65,7 +74,7 @@ def recorded_settings(record: Record, given: StackSettings, path: Path) -> Stack
                 settings.check()
     except FuselabError as error:
         raise FuselabError(f"{path}: is damaged, or from a newer fuselab: {error.cause}") from error
-    return record.result
+    return replace(record.result, **moved)
 
 
 def check_frames(record: Record, source: FrameSource, path: Path, progress: Progress) -> None:
@@ -106,6 +115,7 @@ def recorded_registration(record: Record, source: FrameSource, path: Path) -> Re
             i: "was left out when it was painted on" for i in range(len(source)) if i not in kept
         },
         crop=np.s_[top:bottom, left:right],
+        marks=record.marks,
     )
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from .._io.stored import Versioned
+from .._stack.sensor.marks import SensorMarks
 from .._stack.settings import StackSettings
 
 VERSION = 2
@@ -52,6 +53,7 @@ class Record(Versioned):
     result: StackSettings
     strokes: Annotated[list[Stroke], Meta(max_length=MOST_STROKES)]
     undone: Annotated[list[Stroke], Meta(max_length=MOST_STROKES)]
+    marks: SensorMarks = SensorMarks()
 
     def sources(self) -> list[Source]:
         """Each once, with the result that lies beneath the strokes first."""

@@ -20,9 +20,9 @@ from .source import FrameSource
 
 
 def align(source: FrameSource, registration: Registration) -> "WarpedFrames":
-    """The frames as they lie on the reference. Gains apply only to the channel that gave them."""
+    """The frames as they lie on the reference. Gains and dust belong to one channel."""
     guide = align(source.guide, registration) if source.guide else None
-    own = registration.without_gains() if source.leader else registration
+    own = registration.for_another_channel() if source.leader else registration
     if isinstance(source, OnePlane):
         own = replace(own, transforms=(own.transforms[source.taken_at],) * len(source))
     return WarpedFrames(source, own, guide)
@@ -73,7 +73,7 @@ class WarpedFrames:
         return map(complete, positions, ordered_map(self._decode, positions, ahead=1))
 
     def original(self, position: int) -> Array:
-        return self._source.working(self.indices[position])
+        return self._registration.marks.removed_from(self._source.working(self.indices[position]))
 
     def gains(self, position: int) -> Array:
         return self._registration.gains[self.indices[position]]
@@ -92,6 +92,15 @@ class WarpedFrames:
         return warp_perspective(known, self._to_source(position), self.shape[:2]) > 0.5
 
     def _reach(self, position: int, shape: tuple[int, ...], step: int) -> Array | None:
+        """A burnt-in label would leave a trail, so only the reference reaches under one."""
+        inside, marks = self._inside(position, shape, step), self._registration.marks
+        if not marks.labels or position == self.reference:
+            return inside
+        own, reference = (self._to_source(p) * [step, step, 1] for p in (position, self.reference))
+        clear = marks.clear_of_labels(own, reference, shape)
+        return clear if inside is None else clear & inside
+
+    def _inside(self, position: int, shape: tuple[int, ...], step: int) -> Array | None:
         to_source = self._to_source(position)
         height, width = self._source.shape[:2]
         # Each row of `sides` is positive on the inner side of one edge of the frame.

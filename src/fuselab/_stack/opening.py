@@ -10,6 +10,7 @@ from .._io.frame import NoStackError, Recording
 from .._io.inputs import FramesLike, open_inputs
 from .one_plane import OnePlane, only_plane
 from .orientation import oriented_alike
+from .sensor.dark_and_flat import corrected
 from .settings import StackSettings
 from .source import FrameSource
 
@@ -93,6 +94,8 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
     flat = {c for c in used if only_plane(at_first[c]) is not None}
     others = (c for c in guides[1:] if only_plane(at_first[c]) is None)
     leading = next(others, guides[0]) if guides[0] in flat else guides[0]
+
+    recording = corrected(recording, settings.dark, settings.flat)
 
     def source(time: int, channel: int, leader: FrameSource | None) -> FrameSource:
         stack = recording.stacks[time][channel]

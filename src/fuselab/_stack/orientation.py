@@ -24,13 +24,17 @@ def oriented_alike(frames: Sequence[Frame], reference: int) -> list[Frame]:
     for index, inner in outwards:
         frame, neighbour = frames[index], settled[inner]
         if frame.orientation != neighbour.orientation:
-            turned = _turned(frame, neighbour.orientation)
-            if tags[index] == tags[inner] or _fits_better(turned, frame, neighbour):
-                settled[index] = turned
+            candidate = turned(frame, neighbour.orientation)
+            if tags[index] == tags[inner] or _fits_better(candidate, frame, neighbour):
+                settled[index] = candidate
     return settled
 
 
-def _turned(frame: Frame, orientation: int) -> Frame:
+def turned(frame: Frame, orientation: int) -> Frame:
+    """The frame as it would be shown with another orientation tag."""
+    if orientation == frame.orientation:
+        return frame
+
     def load() -> Array:
         undo = _INVERSE.get(frame.orientation, frame.orientation)
         return displayed(displayed(frame.load(), frame.name, undo), frame.name, orientation)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from os import PathLike, fspath
 from typing import Any
 
 from numpy.typing import DTypeLike
 
-from .._core.arrays import Array
+from .._core.arrays import Array, FilePath
 from .._core.errors import FuselabError
 from .._core.work import Progress, no_progress
 from .._io.inputs import FramesLike
@@ -29,6 +30,9 @@ def fuse_stack(
     reference: int | None = None,
     crop: bool = True,
     match_exposure: bool | None = None,
+    dust: bool = True,
+    dark: FilePath | None = None,
+    flat: FilePath | None = None,
     select: slice | None = None,
     channel: int | None = None,
     time: int | None = None,
@@ -52,6 +56,9 @@ def fuse_stack(
         reference: The frame whose geometry and metadata the result has; by default the middle one.
         crop: Keep only the area that all frames cover, rather than the whole reference frame.
         match_exposure: Even out exposure and white balance first; by default, the method decides.
+        dust: Remove the dust spots and hot pixels that stay on the sensor while the frames move.
+        dark: A picture taken with no light, or a folder of them, to subtract from each frame.
+        flat: A picture of an evenly lit blank, or a folder of them, to divide each frame by.
         select: The frames to use, such as ``slice(10, 50, 2)``.
         channel: Which channel of a microscope file to fuse, from 0. Needed if it has several.
         time: Which of its time points, from 0. Needed if it has several.
@@ -89,6 +96,9 @@ def fuse_stack(
     """
     if not isinstance(select, slice | None):
         raise FuselabError(f"select is {select!r}", "give a slice, such as slice(10, 50, 2)")
+    for name, path in {"dark": dark, "flat": flat}.items():
+        if not isinstance(path, str | PathLike | None):
+            raise FuselabError(f"{name} is of type {type(path).__name__}", "name a file or folder")
     check_type(dtype)
     settings = StackSettings(
         method=method,
@@ -97,6 +107,9 @@ def fuse_stack(
         reference=reference,
         crop=crop,
         match_exposure=match_exposure,
+        dust=bool(dust),
+        dark=None if dark is None else fspath(dark),
+        flat=None if flat is None else fspath(flat),
         select=ALL_FRAMES if select is None else (select.start, select.stop, select.step),
         channel=channel,
         time=time,

@@ -1,7 +1,7 @@
 """Stage 2, register: where each frame lies and how it was exposed, from reduced copies."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from .._align.models import corners, project
 from .._core.arrays import Array
 from .._core.errors import Advice, FuselabError, warn
 from .._core.work import Progress, no_progress
+from .sensor.marks import SensorMarks
 from .settings import StackSettings
 from .source import FrameSource
 from .survey import Survey
@@ -29,6 +30,7 @@ class Registration:
         gains: For each frame, what each channel is multiplied by.
         left_out: The index of each frame that is not used, and the reason.
         crop: The rows and columns of the reference that the result covers.
+        marks: The dust, hot pixels and labels that stay on the sensor.
     """
 
     transforms: tuple[Array, ...]
@@ -36,13 +38,14 @@ class Registration:
     reference: int
     left_out: Mapping[int, str]
     crop: tuple[slice, slice]
+    marks: SensorMarks = field(default_factory=SensorMarks)
 
     @property
     def kept(self) -> list[int]:
         return [index for index in range(len(self.transforms)) if index not in self.left_out]
 
-    def without_gains(self) -> Self:
-        return replace(self, gains=tuple(map(np.ones_like, self.gains)))
+    def for_another_channel(self) -> Self:
+        return replace(self, gains=tuple(map(np.ones_like, self.gains)), marks=SensorMarks())
 
 
 def register(
@@ -79,6 +82,7 @@ def register(
         reference=int(reference),
         left_out=left_out,
         crop=_common_area(source, list(transforms.values()) if settings.crop else []),
+        marks=SensorMarks() if survey.subject.is_specimen else survey.sensor.find(transforms),
     )
 
 

@@ -42,6 +42,7 @@ class StackResult:
         dropped: The indices of the frames that were left out.
         height: For each pixel, micrometres from the first frame (float32), with NaN where nothing
             was in focus; or ``None`` if there is no depth or no Z step.
+        spots: The ``(x, y)`` on the sensor of each dust spot and hot pixel that was removed.
     """
 
     image: Array
@@ -53,6 +54,7 @@ class StackResult:
     reference: int
     dropped: tuple[int, ...]
     height: Deferred[Array] = Deferred(optional=True)
+    spots: tuple[tuple[float, float], ...] = ()
 
     def __repr__(self) -> str:
         shown = ("metadata", "crop", "reference", "dropped")
@@ -90,6 +92,7 @@ def finish(
         reference=registration.reference,
         dropped=tuple(sorted(registration.left_out)),
         height=partial(_height, depth_map, source.z_step) if depth_map and source.z_step else None,
+        spots=(*((s.x, s.y) for s in registration.marks.shadows), *registration.marks.hot_pixels),
     )
 
 

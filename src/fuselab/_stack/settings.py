@@ -16,6 +16,7 @@ from .._core.options import (
     look_up,
     parse_options,
 )
+from .._io.find import frame_files
 from .methods import DEFAULT_STACK_METHOD, STACK_METHODS, StackMethod
 
 Selection = tuple[int | None, int | None, int | None]
@@ -41,6 +42,9 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
     axes: str | None = None
     position: int | None = None
     z_step: float | None = None
+    dust: bool = True
+    dark: str | None = None
+    flat: str | None = None
     as_stored: bool = False
     """Frames are neither cropped nor stretched as their files ask, as in release 1's retouching."""
 
@@ -66,10 +70,25 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
         names = file_options(self.chosen_method.options)
         return {name: Path(str(self.options[name])) for name in names if self.options.get(name)}
 
+    @property
+    def dark_and_flat(self) -> dict[str, Path]:
+        """Those of the two that are given, each a file or a folder."""
+        given = {"dark": self.dark, "flat": self.flat}
+        return {name: Path(path) for name, path in given.items() if path is not None}
+
+    @property
+    def aids(self) -> list[Path]:
+        """Every file that is read besides the frames."""
+        pictures = [file for path in self.dark_and_flat.values() for file in frame_files(path)]
+        return [*self.files.values(), *pictures]
+
+    def with_absolute_dark_and_flat(self) -> Self:
+        return replace(self, **{k: str(path.absolute()) for k, path in self.dark_and_flat.items()})
+
     def with_absolute_files(self) -> Self:
         """For a worker, which has a working folder of its own."""
         absolute = {name: str(path.absolute()) for name, path in self.files.items()}
-        return replace(self, options=self.options | absolute)
+        return replace(self.with_absolute_dark_and_flat(), options=self.options | absolute)
 
     def with_every_option(self) -> Self:
         """Equal however the options were spelled, and unchanged by later defaults."""

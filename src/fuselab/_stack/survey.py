@@ -10,6 +10,7 @@ from .._align.models import corners, project, rescaled, translation
 from .._core.arrays import Array, size_text
 from .._core.errors import warn
 from .._core.work import Progress, ordered_map, reporting
+from .sensor.search import SensorSearch
 from .settings import StackSettings
 from .source import FrameSource
 
@@ -40,6 +41,7 @@ class Survey:
         self.thumbnails: dict[int, Array] = {}
         self.placed = list(range(len(source)))
         self.subject = subject.Subject(persists=True, is_dark=False, is_specimen=False)
+        self.sensor = SensorSearch(source, self._factor, wanted=settings.dust and self._aligns)
 
         pyramids = reporting(
             ordered_map(self._look, self.placed), "Aligning", len(source), progress
@@ -77,6 +79,7 @@ class Survey:
 
     def _look(self, index: int) -> list[Array]:
         preview = self._preview(index)
+        self.sensor.see(index, preview)
         self._sketches[index] = subject.sketch(preview)
         if self._settings.matches_exposure:
             self.thumbnails[index] = exposure.thumbnail(preview, self._white)

@@ -1,0 +1,1 @@
+"""What stays on the sensor while the subject moves: dust, hot pixels and burnt-in labels."""
