@@ -15,7 +15,8 @@ from fuselab._io.sheet import contact_sheet
 from fuselab._simulate.defocus import Layer, expose, render
 from fuselab._simulate.night import night_pair
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "benchmarks")]
+from simulation.sensor import shoot
 from viewing import LAPTOP, Viewer, chromium, drag, settle
 
 FOLDER = Path(__file__).parent / "img"
@@ -110,6 +111,13 @@ def hairs_before_gravel() -> None:
     save("prefer-near", dict(zip(("Default", "--prefer-near"), fused, strict=True)))
 
 
+def dusty_sensor() -> None:
+    frames = shoot(7).dirty
+    before, after = (fuselab.fuse_stack(frames, dust=dust).image for dust in (False, True))
+    panels = {"One frame": frames[5], "--no-dust": before, "Default": after}
+    save("dust", {name: cv2.resize(image, (400, 300)) for name, image in panels.items()})
+
+
 def night_street() -> None:
     ir, visible = night_pair()
 
@@ -127,4 +135,5 @@ if __name__ == "__main__":
     pcb_stack()
     viewer_page()
     hairs_before_gravel()
+    dusty_sensor()
     night_street()

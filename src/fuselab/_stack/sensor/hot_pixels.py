@@ -12,7 +12,7 @@ from .tracks import Tracks
 _LEAST_EXCESS = 0.05  # of white
 _ONE_IN = 2000  # pixels at most count as spikes, so that noise does not coincide in three frames
 _PROBES, _VOTES = 5, 3
-_LEAST_TRAVEL = 1.5  # pixels
+_LEAST_TRAVEL = 2.5  # pixels; with less, a glint on the subject could keep to one pixel
 
 Point = tuple[int, int]
 

@@ -21,7 +21,9 @@ _LAGS = (1, 2, 4)
 _LEAST_NOISE = 0.003
 _DEPTHS = (0.02, 0.65)  # what is darker is more likely printed on the frames
 _LEAST_TRAVEL, _LEAST_RADII = 2.0, 0.6  # in pixels, and in the shadow's radii
-_EXPLAINED = 0.45  # of the squared change where the shadow predicts any
+# Of the squared change where the shadow predicts any. Defocus can pass for a short move, so more is
+# asked of a shadow that the subject does not clear.
+_EXPLAINED, _EXPLAINED_IF_SLOW, _CLEARED_RADII = 0.45, 0.75, 3
 _AGREEMENT = 0.4  # how far its depth in each part of the stack may be from the whole's, as a share
 
 
@@ -65,7 +67,11 @@ def _measured(guess: Shadow, logs: list[Array], tracks: Tracks) -> Shadow | None
     travel = tracks.travel(np.array([[shadow.x, shadow.y]]))[0]
     moves = travel >= max(_LEAST_TRAVEL, _LEAST_RADII * shadow.radius)
     is_disc = _DEPTHS[0] < shadow.depth < _DEPTHS[1] and shadow.radius < 2.2 * guess.radius
-    return shadow if moves and is_disc and changes.bear_out(shadow) else None
+    height, width = logs[0].shape
+    if not (moves and is_disc and 0 <= shadow.x < width and 0 <= shadow.y < height):
+        return None
+    share = _EXPLAINED if travel > _CLEARED_RADII * shadow.radius else _EXPLAINED_IF_SLOW
+    return shadow if changes.bear_out(shadow, share) else None
 
 
 class _Changes:
@@ -80,9 +86,9 @@ class _Changes:
         # Each pair is compared where the subject lies under the spot, halfway between the two.
         track = tracks.follow(centre)
         shift = (track[self._second] - track[self._first]) / 2
-        self._far = np.linalg.norm(shift, axis=2)[:, 0] > spot.radius
+        far = np.linalg.norm(shift, axis=2)[:, 0] > spot.radius
         # Or in the first of them, if it has by then moved too far for the grid to hold both.
-        start = np.where(self._far[:, None, None], 0, -shift) + self._places
+        start = np.where(far[:, None, None], 0, -shift) + self._places
         self._at = np.stack([start, start + 2 * shift]).astype(np.float32)
         self.values = self._differences(logs, self._at)
         self._unmoved = self._differences(logs, self._at[[0, 0]])
@@ -127,12 +133,13 @@ class _Changes:
         radius = max(radius, 0.8)
         return Shadow(x, y, radius, min(max(softness, 0.15), radius / 2), min(depth, 0.8))
 
-    def bear_out(self, shadow: Shadow) -> bool:
+    def bear_out(self, shadow: Shadow, share: float) -> bool:
+        """Whether the shadow explains that share of the changes, and nothing speaks against it."""
         predicted, _ = self._predicted(shadow)
         residue = self.values - predicted
         weights = self._weights(residue)
         telling = weights * (np.abs(predicted) > 0.2 * np.abs(predicted).max())
-        if (telling * residue**2).sum() >= (1 - _EXPLAINED) * (telling * self.values**2).sum():
+        if (telling * residue**2).sum() >= (1 - share) * (telling * self.values**2).sum():
             return False
         # A speck on the subject goes in and out of focus, but dust is as dark throughout.
         found, expected = ((weights * predicted * v).sum(axis=1) for v in (self.values, predicted))
