@@ -32,6 +32,7 @@ nav:
   - install.md
   - Focus stacks:
       - stacking.md
+      - dust.md
       - viewer.md
       - microscopy.md
       - files.md

@@ -14,6 +14,7 @@ from fuselab._core.work import no_progress
 from fuselab._retouch.file import read_record, write_record
 from fuselab._retouch.sources import BrushSources, open_for_retouching
 from fuselab._stack.sensor.hot_pixels import spikes
+from fuselab._stack.sensor.marks import SensorMarks
 from fuselab._stack.settings import StackSettings
 from simulation import sensor
 
@@ -124,9 +125,11 @@ def test_a_retouch_file_replays_its_own_corrections(cli):
 
 def test_a_retouch_file_of_release_1_has_no_corrections():
     stored = Path(__file__).parents[1] / "release/stored"
-    (file,) = (f for f in stored.rglob("*retouch*.json") if json.loads(f.read_text())["version"] == 1)
+    (file,) = (
+        f for f in stored.rglob("*retouch*.json") if json.loads(f.read_text())["version"] == 1
+    )
     record = read_record(file)
-    assert not (record.result.dust or record.marks.shadows or record.marks.hot_pixels)
+    assert (record.result.dust, record.marks) == (False, SensorMarks())
 
 
 @pytest.mark.slow

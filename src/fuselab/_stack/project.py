@@ -30,6 +30,7 @@ def project(
     align: str = "auto",
     reference: int | None = None,
     match_exposure: bool | None = None,
+    dust: bool = True,
     guide_channel: int | None = None,
     dtype: DTypeLike | None = None,
     data_range: float | None = None,
@@ -48,6 +49,7 @@ def project(
         align: As in :func:`fuse_stack`. The channels of a time point are moved together.
         reference: The slice whose geometry the result has; by default the middle one.
         match_exposure: Even out the slices' brightness first; by default, the method decides.
+        dust: Remove dust and hot pixels from slices that move, as in :func:`fuse_stack`.
         guide_channel: The channel that decides alignment and focus for all.
         dtype: The result's type: ``uint8``, ``uint16`` or ``float32``; by default the volume's.
         data_range: The value of white, as in :func:`fuse_stack`.
@@ -78,6 +80,7 @@ def project(
         align=align,
         reference=reference,
         match_exposure=match_exposure,
+        dust=bool(dust),
         guide_channel=guide_channel,
         data_range=data_range,
         axes=axes,

@@ -22,7 +22,7 @@ def find_spikes(rows: Array, channels: int, least: float, out: Array) -> int:
         hits = 0
         for i in range(length):  # runs in vector lanes, and rules out most rows
             cross = max(max(left[i], right[i]), max(above[i], below[i]))
-            hits += np.float32(row[i]) - np.float32(cross) > limit
+            hits += 1 if np.float32(row[i]) - np.float32(cross) > limit else 0
         for i in range(length if hits else 0):
             value = np.float32(row[i])
             if value - np.float32(max(max(left[i], right[i]), max(above[i], below[i]))) <= limit:
