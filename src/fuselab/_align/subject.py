@@ -16,6 +16,7 @@ from .pair import likeness
 _SKETCH = 48  # pixels a side, if it is square
 _PERSISTS = 0.8  # the likeness of a run's distant frames to its middle one; photos reach 0.95
 _DARK = 0.25  # of the way from the darkest parts to the brightest, where the median lies
+_NEARLY_EMPTY = 0.02  # the same for colour, where photos on black are common
 _FADED = 0.4  # of the contrast that the stack reaches
 _TURNS_OR_ZOOMS = 2.5  # how many times better than a shift alone that must fit
 _MANY_PATCHES = 20
@@ -57,16 +58,17 @@ def classify(
     sketches: list[Array], runs: list[list[int]], edges: list[Edge], size: tuple[int, ...]
 ) -> Subject:
     """``edges`` link the neighbours in each of the ``runs``, in previews of that ``size``."""
-    darkest, middle, brightest = np.quantile(sketches, [0.02, 0.5, 0.995])
-    is_dark = bool(middle - darkest < _DARK * (brightest - darkest))
+    darkest, middle, brightest = np.quantile(sketches, [0.02, 0.5, 1])
+    fill = float((middle - darkest) / (brightest - darkest)) if brightest > darkest else 1.0
+    is_dark = fill < _DARK
     if 2 * sum(map(_turns_or_zooms, edges)) >= len(sketches):
         return Subject(persists=True, is_dark=is_dark, is_specimen=False)
     scaled = list(map(_standard, sketches))
     lasting = sum(len(run) for run in runs if len(run) > 1 and _persists(run, scaled, edges, size))
     faint, strong = np.quantile(np.std(sketches, axis=(1, 2)), [0.25, 0.75], method="higher")
     persists = 2 * lasting >= len(sketches) and not (is_dark and faint < _FADED * strong)
-    is_gray = len(size) == 2
-    return Subject(persists, is_dark, is_specimen=not persists or (is_dark and is_gray))
+    glows = is_dark if len(size) == 2 else fill < _NEARLY_EMPTY
+    return Subject(persists, is_dark, is_specimen=glows or not persists)
 
 
 def _persists(

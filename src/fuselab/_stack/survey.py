@@ -106,7 +106,8 @@ class Survey:
         if edges and not self.subject.is_specimen:
             self.placed = sorted(self._joined + self._alike_and_still(apart))
             self.runs = runs
-        if not edges and self._drift is None and not self.subject.is_dark:
+        is_volume = self.subject.is_dark or self._source.is_deep_gray
+        if not edges and self._drift is None and not is_volume:
             frame = self._source.frames[len(self._source) // 2 if reference is None else reference]
             warn(f"{frame.name}: no other frame has detail that matches it, so none was aligned")
 
