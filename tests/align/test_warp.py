@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuselab._align.models import project
-from fuselab._align.warp import warp
+from fuselab._align.warp import Field, warp
 from scenes import texture
 
 ONE = np.ones(1)
@@ -37,3 +37,18 @@ def test_gains_round_and_saturate():
     planes = np.full((3, 4, 4), 101, np.uint8)
     gained = warp(planes, np.eye(3), (4, 4), np.array([0.7, 1, 3]), (0.0, 250.0))
     assert gained[:, 0, 0].tolist() == [71, 101, 250]
+
+
+def test_a_coarse_field_is_added_before_the_transform():
+    y, x = np.indices((300, 420))
+
+    def offsets(x, y):
+        return np.dstack([3 * np.sin(y / 50 + x / 90), 4 * np.cos(x / 60)]).astype(np.float32)
+
+    coarse_y, coarse_x = 2 * np.indices((160, 220)) - 6
+    field = Field(offsets(coarse_x, coarse_y), step=0.5, left=3, top=3)
+    transform = np.array([[1.01, 0.02, -3], [-0.02, 0.99, 4], [1e-5, 0, 1]])
+    warped = warp(waves(x, y).astype(np.float32)[None], transform, x.shape, ONE, (0.0, 1.0), field)
+    places = project(transform, (np.dstack([x, y]) + offsets(x, y)).reshape(-1, 2))
+    error = warped[0] - waves(*places.T).reshape(x.shape)
+    assert np.abs(error[25:-25, 25:-25]).max() < 0.01

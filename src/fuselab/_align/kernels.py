@@ -82,14 +82,21 @@ def _weigh_row(ratio: Array, y: int, across: Array, wholes: Array, weights: Arra
         row = (a * across[x] + b) / (c * across[x] + d)
         wholes[x] = np.floor(row)
         phases[x] = row - np.floor(row)
+    _weigh_taps(weights)
+    return int(base)
+
+
+@kernel
+def _weigh_taps(weights: Array) -> None:
+    """From the phases, which the centre tap's row holds."""
+    phases = weights[_CENTRE]
     for tap in range(TAPS):
         if tap != _CENTRE:
             a, b, c, d = _POLYNOMIALS[tap]
             target = weights[tap]
-            for x in range(across.size):
+            for x in range(phases.size):
                 t = phases[x]
                 target[x] = t * (a + t * (b + t * (c + t * d)))
-    return int(base)
 
 
 @kernel
@@ -100,11 +107,11 @@ def resample_columns(source: Array, first: int, ratio: Array, out: Array) -> Non
     the image. Frames are rotated only a little, so long runs of a row read the same six source
     rows, and the loop over a run is all vectors.
     """
-    last, width = source.shape[1] - 1, out.shape[2]
+    width = out.shape[2]
     across = np.arange(width).astype(np.float32)
-    wholes, w = np.empty(width, np.float32), np.empty((TAPS, width), np.float32)
+    wholes, weights = np.empty(width, np.float32), np.empty((TAPS, width), np.float32)
     for y in range(out.shape[1]):
-        base = _weigh_row(ratio, y, across, wholes, w)
+        base = _weigh_row(ratio, y, across, wholes, weights)
         start = 0
         while start < width:
             stop, beyond = start + 1, width
@@ -114,23 +121,77 @@ def resample_columns(source: Array, first: int, ratio: Array, out: Array) -> Non
                     stop = middle + 1
                 else:
                     beyond = middle
-            row = base + int(wholes[start])
-            r0, r1, r2 = _clamp(row - 2, last), _clamp(row - 1, last), _clamp(row, last)
-            r3, r4, r5 = _clamp(row + 1, last), _clamp(row + 2, last), _clamp(row + 3, last)
-            for c in range(source.shape[0]):
-                for step in range(stop - start):
-                    # Unsigned, or Numba allows for negative indices and cannot use vectors.
-                    x, at = np.uint64(start + step), np.uint64(first + start + step)
-                    centre = F(source[c, r2, at])
-                    out[c, y, x] = (
-                        centre
-                        + w[0, x] * (F(source[c, r0, at]) - centre)
-                        + w[1, x] * (F(source[c, r1, at]) - centre)
-                        + w[3, x] * (F(source[c, r3, at]) - centre)
-                        + w[4, x] * (F(source[c, r4, at]) - centre)
-                        + w[5, x] * (F(source[c, r5, at]) - centre)
-                    )
+            _resample_run(source, first, base + int(wholes[start]), weights, start, stop, out, y)
             start = stop
+
+
+@kernel
+def resample_columns_at(source: Array, first: int, rows: Array, out: Array) -> None:
+    """As :func:`resample_columns`, but each pixel's fractional row is given."""
+    width = out.shape[2]
+    wholes, weights = np.empty(width, np.float32), np.empty((TAPS, width), np.float32)
+    for y in range(out.shape[1]):
+        wanted, phases = rows[y], weights[_CENTRE]
+        for x in range(width):
+            wholes[x] = np.floor(wanted[x])
+            phases[x] = wanted[x] - np.floor(wanted[x])
+        _weigh_taps(weights)
+        start = 0
+        for stop in range(1, width + 1):
+            if stop == width or wholes[stop] != wholes[start]:
+                _resample_run(source, first, int(wholes[start]), weights, start, stop, out, y)
+                start = stop
+
+
+@kernel
+def _resample_run(
+    source: Array, first: int, row: int, w: Array, start: int, stop: int, out: Array, y: int
+) -> None:
+    last = source.shape[1] - 1
+    r0, r1, r2 = _clamp(row - 2, last), _clamp(row - 1, last), _clamp(row, last)
+    r3, r4, r5 = _clamp(row + 1, last), _clamp(row + 2, last), _clamp(row + 3, last)
+    for c in range(source.shape[0]):
+        for step in range(stop - start):
+            # Unsigned, or Numba allows for negative indices and cannot use vectors.
+            x, at = np.uint64(start + step), np.uint64(first + start + step)
+            centre = F(source[c, r2, at])
+            out[c, y, x] = (
+                centre
+                + w[0, x] * (F(source[c, r0, at]) - centre)
+                + w[1, x] * (F(source[c, r1, at]) - centre)
+                + w[3, x] * (F(source[c, r3, at]) - centre)
+                + w[4, x] * (F(source[c, r4, at]) - centre)
+                + w[5, x] * (F(source[c, r5, at]) - centre)
+            )
+
+
+@kernel
+def source_places(offsets: Array, matrix: Array, xs: Array, ys: Array) -> None:
+    """Where ``matrix`` takes each pixel's place plus its ``(x, y)`` of the offsets."""
+    a, b, c, d, e, f, g, h, i = matrix.astype(np.float32).ravel()
+    for y in range(xs.shape[0]):
+        moves, across, down = offsets[y].ravel(), xs[y], ys[y]
+        for x in range(across.size):
+            u, v = F(x) + moves[2 * x], F(y) + moves[2 * x + 1]
+            scale = F(1) / (g * u + h * v + i)
+            across[x], down[x] = (a * u + b * v + c) * scale, (d * u + e * v + f) * scale
+
+
+@kernel
+def crossings(xs: Array, ys: Array, out: Array) -> None:
+    """The row at which each output row, a curve through the source, crosses each whole column."""
+    last = xs.shape[1] - 1
+    for y in range(xs.shape[0]):
+        across, down, target = xs[y], ys[y], out[y]
+        before = 0
+        for column in range(target.size):
+            while before < last - 1 and across[before + 1] < column:
+                before += 1
+            after = min(before + 1, last)
+            share = (F(column) - across[before]) / max(across[after] - across[before], F(1e-3))
+            target[column] = down[before] + min(max(share, F(0)), F(1)) * (
+                down[after] - down[before]
+            )
 
 
 @kernel

@@ -22,6 +22,7 @@ MODELS = {
     "homography": _ENTRIES,
 }
 ALIGNMENTS = ("auto", *MODELS)
+STACK_ALIGNMENTS = (*ALIGNMENTS, "local")
 
 _REWEIGHTINGS = 4
 _OUTLIER = 2.0  # a patch this many times the typical error from the fit counts half

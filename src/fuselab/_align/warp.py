@@ -1,9 +1,10 @@
-"""Resampling a frame through a homography with a Lanczos-3 kernel.
+"""Resampling a frame through a homography, and perhaps a dense field, with a Lanczos-3 kernel.
 
 It is done down the columns and then along the rows (Catmull and Smith, 1980), which is exact
 geometry, and several times faster than OpenCV's cubic warp while keeping more detail.
 """
 
+from dataclasses import dataclass
 from itertools import product
 
 import cv2
@@ -11,9 +12,29 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.work import for_each, spans
-from .models import corners, project
+from .._filters.perspective import warp_perspective
+from .models import corners, project, translation
 
 _TILE_ROWS, _TILE_COLUMNS = 256, 384
+
+
+@dataclass(frozen=True)
+class Field:
+    """``(x, y)`` offsets in output pixels, on a grid that may be coarser than the output.
+
+    Output pixel ``(x, y)`` lies at ``(left + step * x, top + step * y)`` on that grid.
+    """
+
+    offsets: Array
+    step: float
+    left: float
+    top: float
+
+    def within(self, rows: slice, columns: slice) -> Array:
+        left, top = self.left + self.step * columns.start, self.top + self.step * rows.start
+        to_grid = np.array([[self.step, 0, left], [0, self.step, top], [0, 0, 1]])
+        size = (rows.stop - rows.start, columns.stop - columns.start)
+        return warp_perspective(self.offsets, to_grid, size)
 
 
 def warp(
@@ -22,34 +43,68 @@ def warp(
     size: tuple[int, ...],
     gains: Array,
     limits: tuple[float, float],
+    field: Field | None = None,
 ) -> Array:
     """Sample ``(channels, rows, columns)`` at ``to_source @ (x, y, 1)``, for an output of ``size``.
 
-    Each channel is multiplied by its gain and kept within ``limits``. Edge pixels repeat past the
-    image. The transform must not rotate by much more than 45 degrees.
+    The ``field`` is first added to ``(x, y)``. Each channel is multiplied by its gain and kept
+    within ``limits``. Edge pixels repeat past the image. The transform must not rotate by much more
+    than 45 degrees.
     """
-    from .kernels import TAPS, resample_columns, store
+    from .kernels import store
 
-    channels, _, width = planes.shape
-    out = np.empty((channels, *size[:2]), planes.dtype)
+    out = np.empty((len(planes), *size[:2]), planes.dtype)
     whole = planes.dtype.kind != "f"
 
     def warp_tile(area: tuple[slice, slice]) -> None:
         rows, columns = area
-        tall, wide = rows.stop - rows.start, columns.stop - columns.start
         matrix = to_source @ [[1, 0, columns.start], [0, 1, rows.start], [0, 0, 1]]
-        reached = project(matrix, corners((tall, wide)))[:, 0].tolist()
-        first = int(min(max(min(reached) - TAPS // 2, 0), width - 1))
-        stop = int(min(max(max(reached) + TAPS // 2 + 1, first + 1), width))
-        matrix[0] -= first * matrix[2]
-        straightened = np.empty((channels, tall, stop - first), np.float32)
-        resample_columns(planes, first, _source_rows(matrix), straightened)
-        finished = np.empty((channels, wide, tall), np.float32)
-        resample_columns(_transposed(straightened), 0, _source_columns(matrix), finished)
-        store(_transposed(finished), gains, whole, *limits, out, rows.start, columns.start)
+        if field is None:
+            tile = _by_matrix(planes, matrix, rows.stop - rows.start, columns.stop - columns.start)
+        else:
+            tile = _by_field(planes, matrix, field.within(rows, columns))
+        store(_transposed(tile), gains, whole, *limits, out, rows.start, columns.start)
 
     for_each(warp_tile, product(spans(size[0], _TILE_ROWS), spans(size[1], _TILE_COLUMNS)))
     return out
+
+
+def _by_matrix(planes: Array, matrix: Array, tall: int, wide: int) -> Array:
+    """A tile, transposed."""
+    from .kernels import resample_columns
+
+    first, stop = _columns_read(project(matrix, corners((tall, wide)))[:, 0], planes.shape[2])
+    matrix = translation(np.array([-first, 0])) @ matrix
+    straightened = np.empty((len(planes), tall, stop - first), np.float32)
+    resample_columns(planes, first, _source_rows(matrix), straightened)
+    finished = np.empty((len(planes), wide, tall), np.float32)
+    resample_columns(_transposed(straightened), 0, _source_columns(matrix), finished)
+    return finished
+
+
+def _by_field(planes: Array, matrix: Array, offsets: Array) -> Array:
+    """A tile, transposed."""
+    from .kernels import crossings, resample_columns_at, source_places
+
+    tall, wide = offsets.shape[:2]
+    xs, ys = np.empty((2, tall, wide), np.float32)
+    source_places(offsets, matrix, xs, ys)
+    first, stop = _columns_read(xs, planes.shape[2])
+    xs -= first
+    rows = np.empty((tall, stop - first), np.float32)
+    crossings(xs, ys, rows)
+    straightened = np.empty((len(planes), *rows.shape), np.float32)
+    resample_columns_at(planes, first, rows, straightened)
+    finished = np.empty((len(planes), wide, tall), np.float32)
+    resample_columns_at(_transposed(straightened), 0, cv2.transpose(xs), finished)
+    return finished
+
+
+def _columns_read(reached: Array, width: int) -> tuple[int, int]:
+    from .kernels import TAPS
+
+    first = int(min(max(reached.min() - TAPS // 2, 0), width - 1))
+    return first, int(min(max(reached.max() + TAPS // 2 + 1, first + 1), width))
 
 
 def _transposed(planes: Array) -> Array:

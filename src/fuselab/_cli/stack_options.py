@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .._align.models import ALIGNMENTS
+from .._align.models import STACK_ALIGNMENTS
 from .._core.errors import FuselabError
 from .._stack.methods import DEFAULT_STACK_METHOD
 from .._stack.settings import StackSettings
@@ -17,7 +17,7 @@ from .shared import DataRange, Method, Settings, option, split_assignments
 class StackOptions:
     method: Method = DEFAULT_STACK_METHOD
     settings: Settings = None
-    align: Annotated[str, option("NAME", f"One of: {', '.join(ALIGNMENTS)}.")] = "auto"
+    align: Annotated[str, option("NAME", f"One of: {', '.join(STACK_ALIGNMENTS)}.")] = "auto"
     reference: Annotated[
         int | None, option("N", "The reference, from 0 among the frames in use. [default: middle]")
     ] = None

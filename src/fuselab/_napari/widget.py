@@ -12,7 +12,7 @@ from qtpy.QtCore import Qt
 
 import napari
 
-from .._align.models import ALIGNMENTS
+from .._align.models import STACK_ALIGNMENTS
 from .._core.errors import FuselabError, warnings_to, worded
 from .._stack.methods import DEFAULT_STACK_METHOD, STACK_METHODS
 from .._stack.project import Projection
@@ -43,7 +43,9 @@ class StackWidget(widgets.Container):  # type: ignore[misc]
         self.method = widgets.ComboBox(
             label="Method", choices=list(STACK_METHODS), value=DEFAULT_STACK_METHOD
         )
-        self.alignment = widgets.ComboBox(label="Alignment", choices=list(ALIGNMENTS), value="auto")
+        self.alignment = widgets.ComboBox(
+            label="Alignment", choices=list(STACK_ALIGNMENTS), value="auto"
+        )
         self.with_height = widgets.CheckBox(text="Add a height layer", value=True)
         self.start = widgets.PushButton(text="Fuse")
         self.cancel = widgets.PushButton(text="Cancel", enabled=False)

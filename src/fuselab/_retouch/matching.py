@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 from .._align.models import corners
 from .._core.errors import Advice, FuselabError
 from .._core.work import Progress, ordered_map, reporting
+from .._stack.local_search import measure_local_motion
 from .._stack.registration import Registration
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
@@ -41,7 +42,8 @@ def new_record(
         match_exposure=settings.matches_exposure,
     )
     files = _file_digest(source.files)
-    return Record(VERSION, files, placed, area, decided, [], [], marks=registration.marks)
+    extent = registration.local.extent if registration.local else None
+    return Record(VERSION, files, placed, area, decided, [], [], registration.marks, extent)
 
 
 def short_name(source: FrameSource, index: int) -> str:
@@ -96,7 +98,9 @@ def check_frames(record: Record, source: FrameSource, path: Path, progress: Prog
             )
 
 
-def recorded_registration(record: Record, source: FrameSource, path: Path) -> Registration:
+def recorded_registration(
+    record: Record, source: FrameSource, path: Path, progress: Progress
+) -> Registration:
     """The stored alignment, so that strokes stay in place whatever a later version would find."""
     left, top, right, bottom = record.area
     kept = {index for index, placed in enumerate(record.frames) if not placed.dropped}
@@ -107,15 +111,25 @@ def recorded_registration(record: Record, source: FrameSource, path: Path) -> Re
         raise FuselabError(f"{path}: is damaged: it names a frame or an area that is not there")
     if not all(_is_plausible(placed, source.shape) for placed in record.frames):
         raise FuselabError(f"{path}: is damaged: its alignment is not one of a stack")
+    transforms = tuple(np.array(placed.transform) for placed in record.frames)
+    gains = tuple(np.array(placed.gains) for placed in record.frames)
+    local = None
+    if extent := record.local_motion:
+        used = {index: transforms[index] for index in kept}
+        measured = source.leader or source
+        local = measure_local_motion(
+            measured, used, dict(enumerate(gains)), reference, progress, extent
+        )
     return Registration(
-        transforms=tuple(np.array(placed.transform) for placed in record.frames),
-        gains=tuple(np.array(placed.gains) for placed in record.frames),
+        transforms=transforms,
+        gains=gains,
         reference=reference,
         left_out={
             i: "was left out when it was painted on" for i in range(len(source)) if i not in kept
         },
         crop=np.s_[top:bottom, left:right],
         marks=record.marks,
+        local=local,
     )
 
 

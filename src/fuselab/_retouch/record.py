@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from .._io.stored import Versioned
+from .._stack.local_motion import Extent
 from .._stack.sensor.marks import SensorMarks
 from .._stack.settings import StackSettings
 
@@ -54,6 +55,8 @@ class Record(Versioned):
     strokes: Annotated[list[Stroke], Meta(max_length=MOST_STROKES)]
     undone: Annotated[list[Stroke], Meta(max_length=MOST_STROKES)]
     marks: SensorMarks = SensorMarks()
+    local_motion: Extent | None = None
+    """The fields themselves are too large to store, and are measured again from the frames."""
 
     def sources(self) -> list[Source]:
         """Each once, with the result that lies beneath the strokes first."""

@@ -62,7 +62,7 @@ def open_for_retouching(
     settings = matching.recorded_settings(record, settings, retouch)
     source = open_source(files, settings)
     matching.check_frames(record, source, retouch, progress)
-    registration = matching.recorded_registration(record, source, retouch)
+    registration = matching.recorded_registration(record, source, retouch, progress)
     return OpenedStack(source, settings, record, registration)
 
 

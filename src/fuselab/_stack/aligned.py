@@ -14,6 +14,7 @@ from .._core.work import ordered_map
 from .._filters.fill import blanked, known_pixels
 from .._filters.perspective import warp_perspective
 from .._filters.planes import from_planes, to_planes
+from .deghosting import Deghosting
 from .one_plane import OnePlane
 from .registration import Registration
 from .source import FrameSource
@@ -42,6 +43,12 @@ class WarpedFrames:
         self.shape = (rows.stop - rows.start, columns.stop - columns.start, *source.shape[2:])
         self.dtype, self.levels = source.dtype, source.levels
         self._uncrop = np.array([[1, 0, columns.start], [0, 1, rows.start], [0, 0, 1]])
+        local = registration.local
+        self._ghosts = (
+            Deghosting(local.ghosts, source.shape, registration.crop)
+            if local and local.ghosts
+            else None
+        )
         self._recorded = lru_cache(1)(self._find_recorded)
 
     def __len__(self) -> int:
@@ -62,10 +69,14 @@ class WarpedFrames:
 
     def planes(self, positions: Sequence[int]) -> Iterator[Array]:
         """Those frames as planes; where one does not reach, the reference's pixels stand in."""
-        reference = cache(lambda: self._place(self.reference, self._decode(self.reference)))
+        reference = cache(lambda: self._placed(self._registration.reference))
+
+        anchored = cache(lambda: self._ghosts.patches(self._placed) if self._ghosts else [])
 
         def complete(position: int, decoded: Array) -> Array:
             planes = self._place(position, decoded)
+            if self._ghosts:
+                planes = self._ghosts.removed_from(planes, self.indices[position], anchored())
             if (covered := self._reach(position, self.shape, 1)) is not None:
                 np.copyto(planes, reference(), where=~covered)
             return planes
@@ -81,6 +92,9 @@ class WarpedFrames:
     def coverage(self, position: int, shape: tuple[int, ...], step: int) -> Array | None:
         """Which points of a grid ``step`` pixels apart the frame shows; ``None`` for all."""
         covered = self._reach(position, shape, step)
+        if self._ghosts:
+            clear = self._ghosts.clear(self.indices[position], shape, step)
+            covered = clear if covered is None else covered & clear
         if not self.levels.has_nan:
             return covered
         recorded = self._recorded(position).astype(np.float32)
@@ -121,9 +135,15 @@ class WarpedFrames:
     def _decode(self, position: int) -> Array:
         return to_planes(self.original(position))
 
+    def _placed(self, index: int) -> Array:
+        position = self.indices.index(index)
+        return self._place(position, self._decode(position))
+
     def _place(self, position: int, planes: Array) -> Array:
         gains = self.gains(position)
-        still = np.array_equal(self._to_source(position), self._uncrop)
+        local, corner = self._registration.local, tuple(self._uncrop[:2, 2])
+        field = local.field(self.indices[position], corner) if local else None
+        still = not field and np.array_equal(self._to_source(position), self._uncrop)
         if still and (gains == 1).all():
             return np.ascontiguousarray(planes[:, *self._registration.crop])
         # Resampling rings and gains multiply, but neither may invent a brighter highlight.
@@ -131,4 +151,4 @@ class WarpedFrames:
         most = min(brightest * float(gains.max()), max(self.levels.white, brightest))
         darkest = 0 if self.levels.brightness is None else float(planes.min())
         least = float(min(darkest * gains))
-        return warp(planes, self._to_source(position), self.shape, gains, (least, most))
+        return warp(planes, self._to_source(position), self.shape, gains, (least, most), field)

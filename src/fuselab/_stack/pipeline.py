@@ -52,7 +52,8 @@ def fuse_stack(
         frames: Two or more arrays or files; or a folder, a multi-page TIFF or a video. An array
             of frames may be lazy, like Dask's or Zarr's, and is then read a frame at a time.
         method: A name from ``fuselab list``.
-        align: ``auto``, ``none``, ``translation``, ``similarity``, ``affine`` or ``homography``.
+        align: ``auto``, ``none``, ``translation``, ``similarity``, ``affine`` or ``homography``;
+            or ``local``, which also follows parts that move, as ``auto`` does if it sees any.
         reference: The frame whose geometry and metadata the result has; by default the middle one.
         crop: Keep only the area that all frames cover, rather than the whole reference frame.
         match_exposure: Even out exposure and white balance first; by default, the method decides.

@@ -11,6 +11,8 @@ from .._align.models import corners, project
 from .._core.arrays import Array
 from .._core.errors import Advice, FuselabError, warn
 from .._core.work import Progress, no_progress
+from .local_motion import LocalMotion
+from .local_search import measure_local_motion
 from .sensor.marks import SensorMarks
 from .settings import StackSettings
 from .source import FrameSource
@@ -31,6 +33,7 @@ class Registration:
         left_out: The index of each frame that is not used, and the reason.
         crop: The rows and columns of the reference that the result covers.
         marks: The dust, hot pixels and labels that stay on the sensor.
+        local: What moves besides, if anything does.
     """
 
     transforms: tuple[Array, ...]
@@ -39,6 +42,7 @@ class Registration:
     left_out: Mapping[int, str]
     crop: tuple[slice, slice]
     marks: SensorMarks = field(default_factory=SensorMarks)
+    local: LocalMotion | None = None
 
     @property
     def kept(self) -> list[int]:
@@ -75,6 +79,9 @@ def register(
         reference = min(kept, key=lambda index: abs(index - count // 2))
     transforms = survey.transforms(kept, reference)
     gains = _gains(source, settings, survey, transforms, reference)
+    local = None
+    if extent := survey.local_motion(gains):
+        local = measure_local_motion(source, transforms, gains, reference, progress, extent)
     unchanged = np.ones(source.shape[2:] or 1)
     return Registration(
         transforms=tuple(transforms.get(index, np.eye(3)) for index in range(count)),
@@ -83,6 +90,7 @@ def register(
         left_out=left_out,
         crop=_common_area(source, list(transforms.values()) if settings.crop else []),
         marks=SensorMarks() if survey.subject.is_specimen else survey.sensor.find(transforms),
+        local=local,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import msgspec
 from msgspec.structs import asdict, replace
 
-from .._align.models import ALIGNMENTS
+from .._align.models import STACK_ALIGNMENTS
 from .._core.errors import FuselabError
 from .._core.options import (
     Options,
@@ -97,7 +97,7 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
     def check(self) -> None:
         """Refuse what is wrong whatever the frames are."""
         self.with_every_option()
-        check_choice(self.align, ALIGNMENTS, "alignment")
+        check_choice(self.align, STACK_ALIGNMENTS, "alignment")
         if self.guide_channel is not None:
             self.require_maps("follow a guide channel")
         if self.select[2] == 0:

@@ -6,15 +6,19 @@ import numpy as np
 
 from .._align import chain, exposure, pair, subject
 from .._align.drift import LEAST_DRIFT, find_drift
+from .._align.local import evidence
+from .._align.local.ghosts import ghost_threshold
 from .._align.models import corners, project, rescaled, translation
 from .._core.arrays import Array, size_text
 from .._core.errors import warn
-from .._core.work import Progress, ordered_map, reporting
+from .._core.work import Progress, ordered_map, reporting, spans
+from .local_motion import Extent
+from .local_search import PREVIEW, gray_on_255
 from .sensor.search import SensorSearch
 from .settings import StackSettings
 from .source import FrameSource
 
-_PREVIEW = 700  # the least size of the longer side at which motion is measured
+_TRIALS = 3  # pairs of frames
 
 
 class Survey:
@@ -27,13 +31,16 @@ class Survey:
 
     def __init__(self, source: FrameSource, settings: StackSettings, progress: Progress) -> None:
         self._source, self._settings, self._white = source, settings, source.white
-        self._factor = source.preview_factor(_PREVIEW)
+        self._factor = source.preview_factor(PREVIEW)
         self._size = (*(length // self._factor for length in source.shape[:2]), *source.shape[2:])
         self._aligns = settings.align != "none" and pair.can_measure(self._size)
         if not self._aligns and settings.align not in ("none", "auto"):
             warn(
                 f"{source.name}: at {size_text(source.shape)}, is too narrow to align, so it is not"
             )
+        self._model = "auto" if settings.align == "local" else settings.align
+        self._may_follow = self._aligns and self._model == "auto"
+        self._glances: dict[int, Array] = {}
         self.runs: list[list[int]] = []
         self._edges: list[chain.Edge] = []
         self._drift: Array | None = None
@@ -58,7 +65,7 @@ class Survey:
         if self._drift is not None:
             reduced = {i: translation(self._drift[reference] - self._drift[i]) for i in indices}
         elif self._edges:
-            model, start = self._settings.align, _nearest(self._joined, reference)
+            model, start = self._model, _nearest(self._joined, reference)
             joined = chain.place(self._edges, start, model, self._size)
             # Frames that are kept though they match nothing stay with the nearest that do.
             reduced = {i: joined[_nearest(self._joined, i)] for i in indices}
@@ -69,17 +76,54 @@ class Survey:
         block_centre = (self._factor - 1) / 2
         return {i: _tidy(rescaled(reduced[i], self._factor, block_centre)) for i in indices}
 
+    def local_motion(self, gains: dict[int, Array]) -> Extent | None:
+        """Whether, and how, the subject may move in ways that the transforms miss."""
+        insists = self._settings.align == "local"
+        if insists and self.subject.is_specimen:
+            warn(
+                f"{self._source.name}: its slices show different things, so only drift is corrected"
+            )
+        if not self._may_follow or self.subject.is_specimen:
+            return None
+
+        def exposed(gray: Array, index: int) -> Array:
+            return gray * np.float32(np.mean(gains.get(index, 1)))
+
+        def trial(edge: chain.Edge) -> tuple[Array, Array, Array]:
+            fixed, moving = (
+                exposed(gray_on_255(self._source, self._preview(index)), index)
+                for index in (edge.fixed, edge.moving)
+            )
+            return fixed, moving, edge.link.transform
+
+        def worst_mismatch(edge: chain.Edge) -> float:
+            first, second = (exposed(self._glances[i], i) for i in (edge.fixed, edge.moving))
+            return evidence.glance_mismatch(first, second, edge.link.transform, max(self._size))
+
+        if edges := self._edges:
+            tried = [
+                edges[(part.start + part.stop) // 2]
+                for part in spans(len(edges), -(-len(edges) // _TRIALS))
+            ]
+            if evidence.patches_stray_together(edges) and evidence.flow_helps(map(trial, tried)):
+                return "all over"
+            worst = list(ordered_map(worst_mismatch, edges))
+            insists |= max(worst) > ghost_threshold(worst)
+        return "in places" if insists else None
+
     def _barely_move(self, transforms: dict[int, Array]) -> bool:
         outline = corners(self._size)
         reached = np.array([project(transform, outline) for transform in transforms.values()])
         return bool(np.linalg.norm(np.ptp(reached, axis=0), axis=1).max() < LEAST_DRIFT)
 
     def _preview(self, index: int) -> Array:
-        return self._source.preview(index, _PREVIEW)
+        return self._source.preview(index, PREVIEW)
 
     def _look(self, index: int) -> list[Array]:
         preview = self._preview(index)
         self.sensor.see(index, preview)
+        if self._may_follow:
+            self._glances[index] = evidence.glance(gray_on_255(self._source, preview))
         self._sketches[index] = subject.sketch(preview)
         if self._settings.matches_exposure:
             self.thumbnails[index] = exposure.thumbnail(preview, self._white)
@@ -99,7 +143,7 @@ class Survey:
         within = [chain.Edge(i, i + 1, link) for i, link in enumerate(links) if link]
         others = [e for e in within if any(e.fixed in run and e.moving in run for run in apart)]
         self._classify([self._joined, *apart], edges + others)
-        if self.subject.is_specimen and self._settings.align == "auto":
+        if self.subject.is_specimen and self._model == "auto":
             self._drift = find_drift(ordered_map(self._preview, self.placed, ahead=1))
         else:
             self._edges = edges

@@ -14,7 +14,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from .._align.models import ALIGNMENTS
+from .._align.models import STACK_ALIGNMENTS
 from .._core.errors import FuselabError
 from .._core.options import OptionValue
 from .._io.find import FRAME_SUFFIXES, frame_files
@@ -151,7 +151,7 @@ def _choices(session: Session) -> dict[str, Any]:
     }
     return {
         "methods": methods,
-        "alignments": ALIGNMENTS,
+        "alignments": STACK_ALIGNMENTS,
         "align": session.settings.align,
         "suffixes": [*FRAME_SUFFIXES, *video.SUFFIXES],
     }

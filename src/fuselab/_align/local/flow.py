@@ -9,7 +9,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from .._core.arrays import Array, cast
+from ..._core.arrays import Array, cast
 
 _PATCH, _STRIDE = 8, 4
 _REACH = 4.0  # pixels; any sharper, and the rims of blur discs read as motion
@@ -25,7 +25,7 @@ def measure_flow(fixed: Array, moving: Array) -> Array:
     search.setPatchStride(_STRIDE)
     search.setGradientDescentIterations(12)
     search.setUseSpatialPropagation(False)  # its result depends on the number of threads
-    flow = np.empty(0, np.float32)
+    flow: Array = np.empty(0, np.float32)
     flow = search.calc(cast(fixed, np.uint8), cast(moving, np.uint8), flow)
     return averaged(flow, detail_weights(fixed), _REACH)
 
@@ -37,15 +37,17 @@ def detail_weights(image: Array) -> Array:
 
 
 def averaged(field: Array, weights: Array, sigma: float) -> Array:
-    total, weight = (cv2.GaussianBlur(a, (0, 0), sigma) for a in (field * weights[..., None], weights))
+    total, weight = (
+        cv2.GaussianBlur(a, (0, 0), sigma) for a in (field * weights[..., None], weights)
+    )
     return np.asarray(total / weight[..., None])
 
 
 def resampled(image: Array, to_source: Array, field: Array | None = None) -> Array:
     """The image at ``to_source`` of each pixel's place plus its offset."""
-    places = np.dstack(np.indices(image.shape[:2], np.float32)[::-1])
+    places: Array = np.dstack(list(np.indices(image.shape[:2], np.float32)[::-1]))
     places = cv2.perspectiveTransform(places if field is None else places + field, to_source)
-    return cv2.remap(image, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
+    return cv2.remap(image, places, np.empty(0), cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
 def mismatch(first: Array, second: Array) -> Array:

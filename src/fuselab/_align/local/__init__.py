@@ -1,0 +1,1 @@
+"""Motion that no one transform describes: wind, a live subject, a rolling shutter, parallax."""
