@@ -16,6 +16,7 @@ from fuselab._simulate.defocus import Layer, expose, render
 from fuselab._simulate.night import night_pair
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "benchmarks")]
+from simulation.motion import displaced, sway
 from simulation.sensor import shoot
 from viewing import LAPTOP, Viewer, chromium, drag, settle
 
@@ -118,6 +119,21 @@ def dusty_sensor() -> None:
     save("dust", {name: cv2.resize(image, (400, 300)) for name, image in panels.items()})
 
 
+def swaying_cup() -> None:
+    colour = skimage.data.coffee()[20:380, 90:510] / np.float32(255)
+    depth = np.tile(np.linspace(0, 7, 420), (360, 1))
+    scene, random = [Layer(colour, np.ones_like(depth), depth)], np.random.default_rng(1)
+    frames = []
+    for focus in range(8):
+        breeze = sway(depth.shape, 2.5 * (focus != 4), random)
+        frames.append(expose(displaced(render(scene, focus, 0.7), breeze).clip(0, 1), 1, random))
+    before, after = (
+        fuselab.fuse_stack(frames, align=align, crop=False).image
+        for align in ("homography", "auto")
+    )
+    save("wind", {"--align homography": before, "Default": after})
+
+
 def night_street() -> None:
     ir, visible = night_pair()
 
@@ -136,4 +152,5 @@ if __name__ == "__main__":
     viewer_page()
     hairs_before_gravel()
     dusty_sensor()
+    swaying_cup()
     night_street()

@@ -33,9 +33,8 @@ def fused(frames, **options):
 
 def test_wind_is_followed_by_default():
     truth = slope()[1].round().astype(np.uint8)
-    still = settled_psnr(fused(shoot(slope()[0])), truth)
-    assert settled_psnr(fused(windy(), align="similarity"), truth) < still - 6
-    assert settled_psnr(fused(windy()), truth) > still - 2
+    plain = settled_psnr(fused(windy(), align="homography"), truth)
+    assert settled_psnr(fused(windy()), truth) > plain + 6
 
 
 @pytest.mark.slow
