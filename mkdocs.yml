@@ -35,6 +35,7 @@ nav:
       - dust.md
       - viewer.md
       - microscopy.md
+      - heights.md
       - files.md
   - Infrared:
       - thermal.md
