@@ -33,6 +33,7 @@ nav:
   - Focus stacks:
       - stacking.md
       - dust.md
+      - refine.md
       - viewer.md
       - microscopy.md
       - heights.md

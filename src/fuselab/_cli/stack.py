@@ -35,6 +35,9 @@ class FusionOptions:
     prefer_near: Annotated[
         bool, typer.Option("--prefer-near", help="Where two depths are sharp, show the nearer.")
     ] = False
+    refine: Annotated[
+        bool, typer.Option("--refine", help="Lift the veil beside near objects; slower.")
+    ] = False
     weights: Annotated[
         Path | None, option("FILE", "Quality network weights from 'fuselab train'.")
     ] = None
@@ -50,6 +53,7 @@ class FusionOptions:
             "sharpness": self.sharpness,
             "near": self.near,
             "prefer_near": self.prefer_near or None,
+            "refine": self.refine or None,
             "weights": str(self.weights) if self.weights else None,
         }
         given = {name: value for name, value in flags.items() if value is not None}

@@ -1,7 +1,7 @@
 """Rendering a layered scene through a lens with a shallow depth of field."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -22,16 +22,24 @@ class Layer:
     depth: Array
 
 
-def render(layers: Sequence[Layer], focus: float, aperture: float, step: float = 0.25) -> Array:
+def render(
+    layers: Sequence[Layer],
+    focus: float,
+    aperture: float,
+    step: float = 0.25,
+    spread: Callable[[float], Array] | None = None,
+) -> Array:
     """Photograph the layers, given from far to near, in linear light.
 
     A point ``d`` frames from the focus spreads over a disc of radius ``aperture * d`` pixels, and a
     blurred near layer lets the far ones show through its rim. Depth is cut into slices ``step``
     thick. An aperture of 0 gives the all-in-focus truth. Returns gamma-encoded RGB on 0..1.
+    ``spread`` gives another lens's kernel for a radius, which is negative behind the focus.
     """
+    spread = spread or (lambda radius: disc(abs(radius)))
     light = np.zeros_like(layers[0].colour, np.float32)
     for layer in layers:
-        colour, coverage = _defocus(layer, focus, aperture, step)
+        colour, coverage = _defocus(layer, focus, aperture, step, spread)
         light += coverage * (colour - light)
     return np.asarray(np.clip(light, 0, 1) ** (1 / _GAMMA))
 
@@ -54,7 +62,9 @@ def disc(radius: float) -> Array:
     return np.asarray(area / area.sum(), np.float32)
 
 
-def _defocus(layer: Layer, focus: float, aperture: float, step: float) -> tuple[Array, Array]:
+def _defocus(
+    layer: Layer, focus: float, aperture: float, step: float, spread: Callable[[float], Array]
+) -> tuple[Array, Array]:
     """One layer's blurred linear colour, and how much of each pixel it covers."""
     opaque = np.dstack([layer.colour**_GAMMA, np.ones_like(layer.alpha)]).astype(np.float32)
     seen = np.zeros_like(opaque)
@@ -62,7 +72,7 @@ def _defocus(layer: Layer, focus: float, aperture: float, step: float) -> tuple[
     slices = np.rint(layer.depth / step)
     for index in np.unique(slices[layer.alpha > 0]):
         part = opaque * (layer.alpha * (slices == index))[..., None].astype(np.float32)
-        blurred = cv2.filter2D(part, -1, disc(aperture * abs(index * step - focus)))
+        blurred = cv2.filter2D(part, -1, spread(aperture * (index * step - focus)))
         seen = seen * (1 - blurred[..., 3:]) + blurred
         coverage += blurred[..., 3:]
     if layer.alpha.min() == 1:  # light from neighbouring slices need not add up to exactly 1

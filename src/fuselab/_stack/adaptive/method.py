@@ -21,6 +21,7 @@ from .focus import Focus, gaussian_pyramid, measure_focus
 from .gaps import GapFinder
 from .near import NearFirst
 from .noise import Noise, estimate_noise, sample_blocks
+from .refine.veil import lift_veil
 from .tuning import POWERS
 
 _UNCOVERED = 1e-6  # the focus of a place that a frame does not reach
@@ -38,12 +39,15 @@ class AdaptiveOptions(Options, frozen=True, kw_only=True):
     near: Annotated[
         Literal["first", "last"], Meta(description="which end of the stack is near: first or last")
     ] = "first"
+    refine: Annotated[
+        bool, Meta(description="lift the veil beside near objects, in a slower second pass")
+    ] = False
 
 
 def fuse_adaptive(frames: AlignedStack, options: AdaptiveOptions, observer: Observer) -> Fusion:
     noise = _stack_noise(frames)
     guide_noise = _stack_noise(frames.guide) if frames.guide else noise
-    record = ContrastRecord(frames.shape) if observer.wants_maps else None
+    record = ContrastRecord(frames.shape) if observer.wants_maps or options.refine else None
     blend = _blend_frames(frames, options, guide_noise, observer, record)
     strength = 2 * (1 - options.sharpness) if options.denoise else 0
     planes = collapse(blend, Denoising(noise, _contrast_range(frames, blend), strength))
@@ -57,6 +61,9 @@ def fuse_adaptive(frames: AlignedStack, options: AdaptiveOptions, observer: Obse
     confidence = cache(lambda: _doubled(_doubled(certainty, halved(size), 1), size, 1))
     observer.step("depth", lambda: depth_map().depth / indices[-1])
     observer.step("confidence", confidence)
+    if options.refine:
+        near = options.near if options.prefer_near else None
+        lift_veil(planes, depth_map().depth, frames, near, observer)  # `image` is a view of them
     return Fusion(image, confidence=confidence, depth_map=depth_map)
 
 

@@ -1,0 +1,63 @@
+"""The aligned frames at a size that can be rendered quickly, set aside in a temporary file."""
+
+from typing import IO
+
+import numpy as np
+
+from ...._align.subject import classify, sketch
+from ...._core.arrays import Array
+from ...._core.work import Progress, reporting
+from ...._filters.planes import from_planes
+from ...._filters.pyramid import halved, reduce
+from ...fusion import AlignedStack
+from ..noise import estimate_noise, sample_blocks
+
+_MOST_PIXELS = 1_600_000
+_STEPS = 2**15  # from black to white; 16 bits leave room for frames that a gain has brightened
+
+
+class SmallFrames:
+    """Frames as float32 planes, with black at 0 and white at 1.
+
+    Attributes:
+        sizes: The frames' own size, and each halving of it down to the one that is kept.
+        is_specimen: The frames are slices, or a dark field, rather than views of one opaque scene.
+        span: White less black, in the frames' own values.
+    """
+
+    def __init__(self, frames: AlignedStack, file: IO[bytes], progress: Progress) -> None:
+        self._frames, self._file = frames, file
+        self.span = frames.levels.white - frames.levels.black
+        self.sizes = [frames.shape[:2]]
+        while np.prod(self.sizes[-1]) > _MOST_PIXELS:
+            self.sizes.append(halved(self.sizes[-1]))
+        sketches = []
+        for planes in reporting(frames.planes(range(len(self))), "Reading", len(self), progress):
+            stored = np.rint(self.shrunk(planes) * _STEPS).clip(0, 2**16 - 1).astype(np.uint16)
+            file.write(stored.data)
+            sketches.append(sketch(from_planes(stored)))
+        self.is_specimen = classify(
+            sketches, [list(range(len(self)))], [], frames.shape
+        ).is_specimen
+        self._shape, self._bytes = stored.shape, stored.nbytes
+        ends = (sample_blocks(from_planes(self[end])) for end in (0, len(self) - 1))
+        self.noise = estimate_noise(next(ends), next(ends))
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __getitem__(self, position: int) -> Array:
+        self._file.seek(position * self._bytes)
+        stored = np.frombuffer(self._file.read(self._bytes), np.uint16)
+        return np.asarray(stored.reshape(self._shape) * np.float32(1 / _STEPS))
+
+    def shrunk(self, planes: Array) -> Array:
+        """Full-size planes, at this size and on this scale."""
+        for _ in self.sizes[1:]:
+            planes = reduce(planes)
+        above = np.subtract(planes, self._frames.levels.black, dtype=np.float32)
+        return np.asarray(above / np.float32(self.span))
+
+    def coverage(self, position: int, shape: tuple[int, ...], level: int) -> Array | None:
+        """Which points of a level of its pyramid a frame shows; ``None`` for all."""
+        return self._frames.coverage(position, shape, 2 ** (level + len(self.sizes) - 1))

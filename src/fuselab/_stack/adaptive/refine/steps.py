@@ -1,0 +1,84 @@
+"""Measuring how much blur each step of the focus adds, from patches of one depth."""
+
+import cv2
+import numpy as np
+
+from ...._core.arrays import Array
+from ...._core.work import ordered_map, serial_blas
+from ...._simulate.defocus import disc
+from .render import WIDEST
+
+SIDE = 16
+_MOST_PATCHES = 240
+_RADII = np.concatenate([[0.0], np.geomspace(0.7, WIDEST, 24)])
+_EVENNESS = 0.5  # how firmly a step that few patches span is held to the usual one
+_GAMMA = 2.2
+
+
+class Patches:
+    """Where the sharp image has detail and little relief, and how discs would blur it there."""
+
+    def __init__(self, image: Array, depth: Array) -> None:
+        gray = image.mean(axis=0)
+        around = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))
+        detail = np.abs(gray - cv2.GaussianBlur(gray, (0, 0), 2))
+        merit = _cells(detail).mean(axis=1) / (0.3 + _cells(around).mean(axis=1)) ** 2
+        self._chosen = np.argsort(-merit, kind="stable")[: min(len(merit) // 2 + 1, _MOST_PATCHES)]
+        self.depths = np.median(_cells(depth)[self._chosen], axis=1)
+        light = _light(image)
+        self._blurred = np.array(
+            list(ordered_map(lambda r: self._cut(cv2.filter2D(light, -1, disc(r))), _RADII))
+        )
+
+    def blur_of(self, frame: Array) -> tuple[Array, Array]:
+        """Each patch's radius of blur in a frame, and how clearly that radius fits, 0..1."""
+        errors = np.square(self._blurred - self._cut(_light(frame))).mean(axis=2) + 1e-12
+        best = errors.argmin(axis=0)
+        inner = best.clip(1, len(_RADII) - 2)
+        before, middle, after = (errors[inner + i, np.arange(len(best))] for i in (-1, 0, 1))
+        offset = (before - after) / np.maximum(2 * (before + after - 2 * middle), 1e-15)
+        radii = np.interp(inner + offset.clip(-1, 1), range(len(_RADII)), _RADII)
+        return radii, (1 - 2 * middle / (before + after)).clip(0, 1) * (best == inner)
+
+    def _cut(self, light: Array) -> Array:
+        values = np.maximum(_cells(light)[self._chosen], 0) ** (1 / _GAMMA)
+        return np.asarray(values - values.mean(axis=1, keepdims=True))
+
+
+def fit_places(depths: Array, radii: Array, clarity: Array) -> Array | None:
+    """Each frame's focus, in pixels of blur from the first frame's; ``None`` if nothing shows it.
+
+    ``radii`` and ``clarity`` are ``(frames, patches)``, and ``depths`` are in frames.
+    """
+    count = len(radii)
+    frame, patch = np.nonzero((clarity > 0) & (np.abs(np.arange(count)[:, None] - depths) > 0.7))
+    if len(frame) < 4:
+        return None
+    radii, clarity, starts = radii[frame, patch], clarity[frame, patch], np.arange(count - 1)
+    # How much of each step lies between a patch's depth and a frame.
+    spanned = np.abs(
+        (frame[:, None] - starts).clip(0, 1) - (depths[patch, None] - starts).clip(0, 1)
+    )
+    usual = float(
+        np.quantile(radii / spanned.sum(axis=1), 0.5, weights=clarity, method="inverted_cdf")
+    )
+    steps, firmness = np.full(count - 1, usual), _EVENNESS * clarity.mean() / (0.3 * usual) ** 2
+    with serial_blas():
+        for _ in range(6):
+            expected = spanned @ steps
+            spread = 0.3 + 0.1 * expected
+            weights = clarity / spread**2 / (1 + ((radii - expected) / spread) ** 2) ** 2
+            normal = (spanned.T * weights) @ spanned + firmness * np.eye(count - 1)
+            steps = np.linalg.solve(normal, spanned.T @ (weights * radii) + firmness * usual)
+    return np.concatenate([[0], np.maximum(steps, 0).cumsum()])
+
+
+def _light(planes: Array) -> Array:
+    return np.asarray((np.maximum(planes, 0) ** _GAMMA).mean(axis=0))
+
+
+def _cells(plane: Array) -> Array:
+    """The plane cut into whole patches, one to a row."""
+    rows, columns = (length // SIDE for length in plane.shape)
+    grid = plane[: rows * SIDE, : columns * SIDE].reshape(rows, SIDE, columns, SIDE)
+    return grid.swapaxes(1, 2).reshape(rows * columns, -1)
