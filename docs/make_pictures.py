@@ -135,15 +135,15 @@ def swaying_cup() -> None:
 
 
 def lifted_veil() -> None:
-    gravel = np.dstack([skimage.data.gravel()[:200, :260]] * 3) / np.float32(320)
+    gravel = np.dstack([skimage.data.gravel()[:200, :260]] * 3) / np.float32(255)
     ones = np.ones((200, 260), np.float32)
     stems = 0 * ones
     for x in range(20, 300, 55):
-        cv2.ellipse(stems, (x - 150, 200), (170, 330), 0, 270, 360, 1, 16)
+        cv2.ellipse(stems, (x - 150, 200), (170, 330), 0, 270, 360, 1, 12)
     fur = skimage.data.chelsea()[:200, 100:360] / np.float32(255)
-    scene = [Layer(gravel, ones, 0 * ones), Layer(0.3 + 0.7 * fur, stems, 7 * ones)]
+    scene = [Layer(gravel, ones, 0 * ones), Layer(fur * np.float32([1, 0.6, 0.3]), stems, 5 * ones)]
     random = np.random.default_rng(0)
-    frames = [expose(render(scene, focus, aperture=1.2), 1, random) for focus in range(8)]
+    frames = [expose(render(scene, focus, aperture=1), 1, random) for focus in range(6)]
     images = [fuselab.fuse_stack(frames, refine=choice).image for choice in (False, True)]
     images.append(expose(render(scene, 0, aperture=0), 0, random))
     crops = (image[50:150, 80:180].repeat(4, axis=0).repeat(4, axis=1) for image in images)

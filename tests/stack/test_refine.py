@@ -87,6 +87,7 @@ def test_it_gains_where_frames_do_not_cover_the_result():
     assert gain(shoot(map(moved, frames, shake("translation", 5, 2))), truth) > 0.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zoom", [2, 4])
 def test_large_frames_gain_from_a_pass_at_reduced_size(zoom, monkeypatch):
     monkeypatch.setattr(small_frames, "_MOST_PIXELS", SIZE[0] * SIZE[1])
