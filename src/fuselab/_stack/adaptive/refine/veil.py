@@ -66,7 +66,7 @@ def _correction(
     if frames.is_specimen or (camera := fit_camera(frames, image, depth)) is None:
         return None
     order = range(len(frames))[:: -1 if near == "last" else 1]
-    defocus = sum(_energy(frames[i] - image) for i in order) / np.float32(len(frames))
+    defocus = np.asarray(sum(_energy(frames[i] - image) for i in order)) / len(frames)
     change = np.zeros_like(image)
     # The second round mostly adds fine detail, which reduced frames do not have.
     rounds = _ROUNDS if len(frames.sizes) == 1 else _ROUNDS[:1]
