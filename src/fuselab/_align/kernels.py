@@ -4,6 +4,7 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.jit import kernel, summing_kernel
+from .._filters.wide_vectors import wide_vectors
 
 F = np.float32
 TAPS = 6
@@ -73,6 +74,7 @@ def patch_moments(fixed: Array, moved: Array, side: int) -> tuple[Array, Array]:
 @kernel
 def _weigh_row(ratio: Array, y: int, across: Array, wholes: Array, weights: Array) -> int:
     """Fill in each pixel's source row, less the base that is returned, and its taps' weights."""
+    wide_vectors()
     slope, origin = ratio[0, 0] + ratio[0, 3] * y, ratio[0, 1] * y + ratio[0, 2]
     taper, divisor = ratio[1, 0] + ratio[1, 3] * y, ratio[1, 1] * y + ratio[1, 2]
     base = np.floor(origin / divisor)  # split off, so that float32 can hold the rest
@@ -89,6 +91,7 @@ def _weigh_row(ratio: Array, y: int, across: Array, wholes: Array, weights: Arra
 @kernel
 def _weigh_taps(weights: Array) -> None:
     """From the phases, which the centre tap's row holds."""
+    wide_vectors()
     phases = weights[_CENTRE]
     for tap in range(TAPS):
         if tap != _CENTRE:
@@ -100,13 +103,14 @@ def _weigh_taps(weights: Array) -> None:
 
 
 @kernel
-def resample_columns(source: Array, first: int, ratio: Array, out: Array) -> None:
-    """Set each plane's ``out[y, x]`` to ``source`` at column ``first + x`` and a fractional row.
+def resample_columns(source: Array, ratio: Array, out: Array) -> None:
+    """Set each plane's ``out[y, x]`` to ``source`` at column ``x`` and a fractional row.
 
     That row is ``(ratio[0] . q) / (ratio[1] . q)`` with ``q = (x, y, 1, xy)``, and is clamped to
     the image. Frames are rotated only a little, so long runs of a row read the same six source
     rows, and the loop over a run is all vectors.
     """
+    wide_vectors()
     width = out.shape[2]
     across = np.arange(width).astype(np.float32)
     wholes, weights = np.empty(width, np.float32), np.empty((TAPS, width), np.float32)
@@ -121,12 +125,12 @@ def resample_columns(source: Array, first: int, ratio: Array, out: Array) -> Non
                     stop = middle + 1
                 else:
                     beyond = middle
-            _resample_run(source, first, base + int(wholes[start]), weights, start, stop, out, y)
+            _resample_run(source, base + int(wholes[start]), weights, start, stop, out, y)
             start = stop
 
 
 @kernel
-def resample_columns_at(source: Array, first: int, rows: Array, out: Array) -> None:
+def resample_columns_at(source: Array, rows: Array, out: Array) -> None:
     """As :func:`resample_columns`, but each pixel's fractional row is given."""
     width = out.shape[2]
     wholes, weights = np.empty(width, np.float32), np.empty((TAPS, width), np.float32)
@@ -139,29 +143,30 @@ def resample_columns_at(source: Array, first: int, rows: Array, out: Array) -> N
         start = 0
         for stop in range(1, width + 1):
             if stop == width or wholes[stop] != wholes[start]:
-                _resample_run(source, first, int(wholes[start]), weights, start, stop, out, y)
+                _resample_run(source, int(wholes[start]), weights, start, stop, out, y)
                 start = stop
 
 
 @kernel
 def _resample_run(
-    source: Array, first: int, row: int, w: Array, start: int, stop: int, out: Array, y: int
+    source: Array, row: int, w: Array, start: int, stop: int, out: Array, y: int
 ) -> None:
+    wide_vectors()
     last = source.shape[1] - 1
     r0, r1, r2 = _clamp(row - 2, last), _clamp(row - 1, last), _clamp(row, last)
     r3, r4, r5 = _clamp(row + 1, last), _clamp(row + 2, last), _clamp(row + 3, last)
     for c in range(source.shape[0]):
         for step in range(stop - start):
             # Unsigned, or Numba allows for negative indices and cannot use vectors.
-            x, at = np.uint64(start + step), np.uint64(first + start + step)
-            centre = F(source[c, r2, at])
+            x = np.uint64(start + step)
+            centre = F(source[c, r2, x])
             out[c, y, x] = (
                 centre
-                + w[0, x] * (F(source[c, r0, at]) - centre)
-                + w[1, x] * (F(source[c, r1, at]) - centre)
-                + w[3, x] * (F(source[c, r3, at]) - centre)
-                + w[4, x] * (F(source[c, r4, at]) - centre)
-                + w[5, x] * (F(source[c, r5, at]) - centre)
+                + w[0, x] * (F(source[c, r0, x]) - centre)
+                + w[1, x] * (F(source[c, r1, x]) - centre)
+                + w[3, x] * (F(source[c, r3, x]) - centre)
+                + w[4, x] * (F(source[c, r4, x]) - centre)
+                + w[5, x] * (F(source[c, r5, x]) - centre)
             )
 
 
@@ -200,25 +205,15 @@ def _clamp(index: int, last: int) -> int:
 
 
 @kernel
-def store(
-    values: Array,
-    gains: Array,
-    whole: bool,
-    low: float,
-    high: float,
-    out: Array,
-    top: int,
-    left: int,
-) -> None:
-    """Write each plane of ``values`` times its gain into ``out``, within ``low..high``."""
+def store(values: Array, gains: Array, whole: bool, low: float, high: float, out: Array) -> None:
+    """Write each row of ``values`` times its gain into ``out``, within ``low..high``."""
+    wide_vectors()
     least, most = F(low), F(high)
     for channel in range(values.shape[0]):
-        gain = F(gains[channel])
-        for y in range(values.shape[1]):
-            source, target = values[channel, y], out[channel, top + y, left:]
-            if whole:
-                for x in range(source.size):
-                    target[x] = np.int32(min(max(source[x] * gain, least), most) + F(0.5))
-            else:
-                for x in range(source.size):
-                    target[x] = min(max(source[x] * gain, least), most)
+        source, target, gain = values[channel], out[channel], gains[channel]
+        if whole:
+            for x in range(source.size):
+                target[x] = np.int32(min(max(source[x] * gain, least), most) + F(0.5))
+        else:
+            for x in range(source.size):
+                target[x] = min(max(source[x] * gain, least), most)

@@ -13,9 +13,11 @@ import numpy as np
 from .._core.arrays import Array
 from .._core.work import for_each, spans
 from .._filters.perspective import warp_perspective
+from .._filters.planes import plane_type, to_planes
 from .models import corners, project, translation
 
 _TILE_ROWS, _TILE_COLUMNS = 256, 384
+_RIM = 6  # the kernel reaches three pixels, and the first pass as far again along a turned row
 
 
 @dataclass(frozen=True)
@@ -38,73 +40,80 @@ class Field:
 
 
 def warp(
-    planes: Array,
+    image: Array,
     to_source: Array,
     size: tuple[int, ...],
     gains: Array,
     limits: tuple[float, float],
     field: Field | None = None,
 ) -> Array:
-    """Sample ``(channels, rows, columns)`` at ``to_source @ (x, y, 1)``, for an output of ``size``.
+    """Sample an image at ``to_source @ (x, y, 1)``, as ``(channels, *size)`` planes.
 
     The ``field`` is first added to ``(x, y)``. Each channel is multiplied by its gain and kept
     within ``limits``. Edge pixels repeat past the image. The transform must not rotate by much more
-    than 45 degrees.
+    than 45 degrees. Each tile goes through every step while it is in the cache.
     """
     from .kernels import store
 
-    out = np.empty((len(planes), *size[:2]), planes.dtype)
-    whole = planes.dtype.kind != "f"
+    out = np.empty((len(gains), *size[:2]), plane_type(image.dtype))
+    gains = gains.astype(np.float32)
 
     def warp_tile(area: tuple[slice, slice]) -> None:
         rows, columns = area
         matrix = to_source @ [[1, 0, columns.start], [0, 1, rows.start], [0, 0, 1]]
         if field is None:
-            tile = _by_matrix(planes, matrix, rows.stop - rows.start, columns.stop - columns.start)
+            turned = _by_matrix(image, matrix, rows.stop - rows.start, columns.stop - columns.start)
         else:
-            tile = _by_field(planes, matrix, field.within(rows, columns))
-        store(_transposed(tile), gains, whole, *limits, out, rows.start, columns.start)
+            turned = _by_field(image, matrix, field.within(rows, columns))
+        narrow = np.empty(turned.shape, out.dtype)
+        flat = len(gains), -1
+        store(turned.reshape(flat), gains, out.dtype.kind != "f", *limits, narrow.reshape(flat))
+        for plane, target in zip(narrow, out, strict=True):
+            cv2.transpose(plane, target[area])
 
     for_each(warp_tile, product(spans(size[0], _TILE_ROWS), spans(size[1], _TILE_COLUMNS)))
     return out
 
 
-def _by_matrix(planes: Array, matrix: Array, tall: int, wide: int) -> Array:
+def _by_matrix(image: Array, matrix: Array, tall: int, wide: int) -> Array:
     """A tile, transposed."""
     from .kernels import resample_columns
 
-    first, stop = _columns_read(project(matrix, corners((tall, wide)))[:, 0], planes.shape[2])
-    matrix = translation(np.array([-first, 0])) @ matrix
-    straightened = np.empty((len(planes), tall, stop - first), np.float32)
-    resample_columns(planes, first, _source_rows(matrix), straightened)
+    reached = project(matrix, corners((tall, wide)))
+    planes, corner = _read(image, reached.min(axis=0), reached.max(axis=0))
+    matrix = translation(-corner) @ matrix
+    straightened = np.empty((len(planes), tall, planes.shape[2]), np.float32)
+    resample_columns(planes, _source_rows(matrix), straightened)
     finished = np.empty((len(planes), wide, tall), np.float32)
-    resample_columns(_transposed(straightened), 0, _source_columns(matrix), finished)
+    resample_columns(_transposed(straightened), _source_columns(matrix), finished)
     return finished
 
 
-def _by_field(planes: Array, matrix: Array, offsets: Array) -> Array:
+def _by_field(image: Array, matrix: Array, offsets: Array) -> Array:
     """A tile, transposed."""
     from .kernels import crossings, resample_columns_at, source_places
 
     tall, wide = offsets.shape[:2]
-    xs, ys = np.empty((2, tall, wide), np.float32)
+    places = np.empty((2, tall, wide), np.float32)
+    xs, ys = places
     source_places(offsets, matrix, xs, ys)
-    first, stop = _columns_read(xs, planes.shape[2])
-    xs -= first
-    rows = np.empty((tall, stop - first), np.float32)
+    planes, corner = _read(image, places.min(axis=(1, 2)), places.max(axis=(1, 2)))
+    places -= corner[:, None, None].astype(np.float32)
+    rows = np.empty((tall, planes.shape[2]), np.float32)
     crossings(xs, ys, rows)
     straightened = np.empty((len(planes), *rows.shape), np.float32)
-    resample_columns_at(planes, first, rows, straightened)
+    resample_columns_at(planes, rows, straightened)
     finished = np.empty((len(planes), wide, tall), np.float32)
-    resample_columns_at(_transposed(straightened), 0, cv2.transpose(xs), finished)
+    resample_columns_at(_transposed(straightened), cv2.transpose(xs), finished)
     return finished
 
 
-def _columns_read(reached: Array, width: int) -> tuple[int, int]:
-    from .kernels import TAPS
-
-    first = int(min(max(reached.min() - TAPS // 2, 0), width - 1))
-    return first, int(min(max(reached.max() + TAPS // 2 + 1, first + 1), width))
+def _read(image: Array, least: Array, most: Array) -> tuple[Array, Array]:
+    """The planes that samples between two ``(x, y)`` need, and their top left corner."""
+    last = np.array(image.shape[1::-1]) - 1
+    corner = np.minimum(np.maximum(least - _RIM, 0), last).astype(int)
+    right, bottom = np.minimum(np.maximum(most + _RIM, corner), last).astype(int) + 1
+    return to_planes(image[corner[1] : bottom, corner[0] : right]), corner
 
 
 def _transposed(planes: Array) -> Array:
@@ -117,12 +126,11 @@ def _transposed(planes: Array) -> Array:
 def _source_rows(matrix: Array) -> Array:
     """The source row at which output row ``y`` crosses source column ``x``, as a ratio."""
     # In the source, the output row is the line inverse[1] - y * inverse[2]; solve it for the row.
-    inverse = np.linalg.inv(matrix)
-    (a, b, c), (d, e, f) = inverse[1], inverse[2]
+    (a, b, c), (d, e, f) = cv2.invert(matrix)[1][1:].tolist()
     return np.array([[-a, f, -c, d], [0, -e, b, 0]])
 
 
 def _source_columns(matrix: Array) -> Array:
     """The source column of each output pixel, with the output transposed."""
-    (a, b, c), (g, h, i) = matrix[0], matrix[2]
+    (a, b, c), _, (g, h, i) = matrix.tolist()
     return np.array([[b, a, c, 0], [h, g, i, 0]])

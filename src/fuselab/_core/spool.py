@@ -34,7 +34,8 @@ class Spool:
             self._file.write(data)
 
     def __getitem__(self, number: int) -> Array:
+        values = np.empty(self._shape, self._dtype)
         with self._lock:
             self._file.seek(self._places[number])
-            data = bytearray(self._file.read(self._bytes))
-        return np.frombuffer(data, self._dtype).reshape(self._shape)
+            self._file.readinto(values.data)
+        return values

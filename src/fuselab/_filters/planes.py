@@ -1,6 +1,7 @@
 """Images as stacks of planes, ``(channels, rows, columns)``, and work on them in bands of rows."""
 
 from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,13 +15,21 @@ _LEAST_ROWS = 16
 
 def in_bands(work: Callable[[slice], object], size: tuple[int, ...]) -> None:
     """Call ``work(rows)`` on all cores, for bands that together cover planes of ``size``."""
-    for_each(work, spans(size[-2], max(_LEAST_ROWS, _BAND_PIXELS // size[-1])))
+    for_each(work, spans(size[-2], band_rows(size)))
+
+
+def band_rows(size: tuple[int, ...]) -> int:
+    return max(_LEAST_ROWS, _BAND_PIXELS // size[-1])
+
+
+def plane_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """``uint8``, ``uint16`` or ``float32``: the types that kernels are made for."""
+    return dtype if dtype in (np.uint8, np.uint16) else np.dtype(np.float32)
 
 
 def to_planes(image: Array) -> Array:
-    """As contiguous ``uint8``, ``uint16`` or ``float32``: the types that kernels are made for."""
-    if image.dtype not in (np.uint8, np.uint16):
-        image = image.astype(np.float32, copy=False)
+    """As contiguous planes of the type that kernels take."""
+    image = image.astype(plane_type(image.dtype), copy=False)
     if image.ndim == 2:
         return np.require(image[None], requirements=["C", "W"])
     planes = np.empty((3, *image.shape[:2]), image.dtype)

@@ -19,6 +19,8 @@ from .one_plane import OnePlane
 from .registration import Registration
 from .source import FrameSource
 
+_MOST_AHEAD = 300e6  # bytes; decoding a larger frame ahead is not worth its memory
+
 
 def align(source: FrameSource, registration: Registration) -> "WarpedFrames":
     """The frames as they lie on the reference. Gains and dust belong to one channel."""
@@ -49,6 +51,7 @@ class WarpedFrames:
             if local and local.ghosts
             else None
         )
+        self._first: list[Array] = []
         self._recorded = lru_cache(1)(self._find_recorded)
 
     def __len__(self) -> int:
@@ -81,10 +84,15 @@ class WarpedFrames:
                 np.copyto(planes, reference(), where=~covered)
             return planes
 
+        if self._source.frame_bytes > _MOST_AHEAD:
+            return map(complete, positions, map(self._decode, positions))
         return map(complete, positions, ordered_map(self._decode, positions, ahead=1))
 
     def original(self, position: int) -> Array:
-        return self._registration.marks.removed_from(self._source.working(self.indices[position]))
+        frame = self._decode(position)
+        if position == 0:  # a method that looks at it will soon want it placed
+            self._first = [frame]
+        return frame
 
     def gains(self, position: int) -> Array:
         return self._registration.gains[self.indices[position]]
@@ -133,22 +141,26 @@ class WarpedFrames:
         return np.asarray(np.linalg.inv(transform) @ self._uncrop)
 
     def _decode(self, position: int) -> Array:
-        return to_planes(self.original(position))
+        held = self._first.pop() if position == 0 and self._first else None
+        return self._cleaned(position) if held is None else held
+
+    def _cleaned(self, position: int) -> Array:
+        return self._registration.marks.removed_from(self._source.working(self.indices[position]))
 
     def _placed(self, index: int) -> Array:
         position = self.indices.index(index)
         return self._place(position, self._decode(position))
 
-    def _place(self, position: int, planes: Array) -> Array:
+    def _place(self, position: int, frame: Array) -> Array:
         gains = self.gains(position)
         local, corner = self._registration.local, tuple(self._uncrop[:2, 2])
         field = local.field(self.indices[position], corner) if local else None
         still = not field and np.array_equal(self._to_source(position), self._uncrop)
         if still and (gains == 1).all():
-            return np.ascontiguousarray(planes[:, *self._registration.crop])
+            return to_planes(frame[self._registration.crop])
         # Resampling rings and gains multiply, but neither may invent a brighter highlight.
-        brightest = float(planes.max())
+        brightest = float(frame.max())
         most = min(brightest * float(gains.max()), max(self.levels.white, brightest))
-        darkest = 0 if self.levels.brightness is None else float(planes.min())
+        darkest = 0 if self.levels.brightness is None else float(frame.min())
         least = float(min(darkest * gains))
-        return warp(planes, self._to_source(position), self.shape, gains, (least, most), field)
+        return warp(frame, self._to_source(position), self.shape, gains, (least, most), field)

@@ -1,5 +1,6 @@
 """A focus stack as a source of frames that can be read more than once."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -48,6 +49,10 @@ class FrameSource:
 
     def __len__(self) -> int:
         return len(self.frames)
+
+    @property
+    def frame_bytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
 
     def load(self, index: int) -> Array:
         frame = self.frames[index]

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._core.arrays import Array
-from ..._filters.planes import in_bands
+from ..._core.work import for_each, spans
+from ..._filters.planes import band_rows, in_bands
 from ..._filters.pyramid import add_expanded, expand_band, halved, reduce
 from .blend import RunningBlend
 from .noise import Noise
 from .tuning import BAND_NOISE, removable, tuned
+
+_HALO = 12  # rows; the finest band and its denoising reach this far
+_ROWS_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -25,25 +29,31 @@ def collapse(blend: RunningBlend, denoising: Denoising) -> Array:
 
     No pixel leaves the range that it has in the frames. The blend's levels are used up.
     """
-    finest, second, coarser = blend.levels[0], blend.levels[1], blend.levels[2:]
+    finest, (second, *coarser) = blend.finest, blend.levels
     blend.levels.clear()
     smooth = coarser.pop()
     while coarser:
         add_expanded(coarser[-1], smooth)
         smooth = coarser.pop()
-    _shrink(second, reduce(blend.noise_left[1][None])[0], 1, denoising)
+    _shrink(second, reduce(blend.noise_left.pop()[None])[0], 1, denoising)
     add_expanded(second, smooth)
-    add_expanded(finest, reduce(finest), -1)
-    _shrink(finest, blend.noise_left[0], 0, denoising)
+    del smooth
+    image, (_, height, width) = np.empty(finest.shape, np.float32), finest.shape
 
-    def finish_band(rows: slice) -> None:
-        values = finest[:, rows]
-        values += expand_band(second, rows, finest.shape[2])
-        np.maximum(values, blend.lowest[:, rows], out=values)
-        np.minimum(values, blend.highest[:, rows], out=values)
+    def finish_bands(numbers: slice) -> None:
+        bands = finest.bands[numbers]
+        top = max(bands[0].start - _HALO, 0) // 2 * 2
+        stop = min(bands[-1].stop + _HALO, height)
+        detail = finest.mean(slice(top, stop))
+        add_expanded(detail, reduce(detail), -1)
+        _shrink(detail, blend.noise_left[0][top // 2 : (stop + 1) // 2], 0, denoising)
+        for number, rows in enumerate(bands, start=numbers.start):
+            values, (lowest, highest) = expand_band(second, rows, width), finest.extremes(number)
+            values += detail[:, rows.start - top : rows.stop - top]
+            np.minimum(np.maximum(values, lowest, out=values), highest, out=image[:, rows])
 
-    in_bands(finish_band, finest.shape)
-    return finest
+    for_each(finish_bands, spans(len(finest.bands), -(-_ROWS_AT_ONCE // band_rows(finest.shape))))
+    return image
 
 
 def _shrink(band: Array, noise_left: Array, level: int, denoising: Denoising) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.jit import kernel
 from ..._filters.pyramid_kernels import expand_rows, mirror, mirror_ends
+from ..._filters.wide_vectors import wide_vectors
 
 F = np.float32
 
@@ -16,6 +17,7 @@ def _band_row(plane: Array, y: int, finest: bool, three: Array, five: Array, out
     For the ``finest`` level that is blurred once more and tripled, because its highest frequencies
     are mostly noise, and resampling weakens them by different amounts in each frame.
     """
+    wide_vectors()
     height, width = plane.shape
     b, c, d = plane[mirror(y - 1, height)], plane[y], plane[mirror(y + 1, height)]
     inner = three[2:]
@@ -39,6 +41,7 @@ def _band_row(plane: Array, y: int, finest: bool, three: Array, five: Array, out
 @kernel
 def add_contrast(planes: Array, top: int, finest: bool, terms: Array, out: Array) -> None:
     """Add ``sqrt(terms . (luma energy, chroma energy, 1))`` of the rows from ``top`` to ``out``."""
+    wide_vectors()
     channels, _, width = planes.shape
     three, five = np.empty(width + 4, np.float32), np.empty(width + 4, np.float32)
     bands = np.empty((channels, width), np.float32)
@@ -61,6 +64,7 @@ def admit(focus: Array, power: int, best: Array, total: Array, share: Array) -> 
     ``total`` sums the weights relative to that of the ``best`` focus so far, so none overflows.
     It is updated here; the caller then updates ``best``.
     """
+    wide_vectors()
     width = focus.shape[1]
     base, ratio = np.empty(width, np.float32), np.empty(width, np.float32)
     least = F(1e-12 ** (1 / power))  # smaller ratios would end as slow subnormal numbers
@@ -91,12 +95,14 @@ def track_noise(share: Array, noise_left: Array) -> None:
     for y in range(share.shape[0]):
         shares, left = share[y], noise_left[y]
         for x in range(shares.size):
-            left[x] = (F(1) - shares[x]) ** 2 * left[x] + shares[x] ** 2
+            kept = F(1) - shares[x]
+            left[x] = kept * kept * left[x] + shares[x] * shares[x]
 
 
 @kernel
 def blend_band(planes: Array, coarser: Array, share: Array, top: int, blend: Array) -> None:
     """Mix ``planes - expand(coarser)`` into ``blend`` by ``share``, whose first row is ``top``."""
+    wide_vectors()
     rows, width = share.shape
     smooth = np.empty((1, width), np.float32)
     for y in range(rows):
@@ -110,19 +116,28 @@ def blend_band(planes: Array, coarser: Array, share: Array, top: int, blend: Arr
 
 @kernel
 def blend_frame(
-    planes: Array, share: Array, top: int, stop: int, blend: Array, lowest: Array, highest: Array
+    planes: Array, share: Array, top: int, stop: int, unit: float, mean: Array, extremes: Array
 ) -> None:
-    """Mix some rows of a frame into ``blend`` by a half-size ``share``, and track the extremes."""
+    """Mix some rows of a frame into their band by a half-size ``share``, and track the extremes.
+
+    The ``mean`` holds values times ``unit``, and is of whole numbers unless that is 1.
+    """
+    wide_vectors()
     width = planes.shape[2]
     expanded = np.empty((1, width), np.float32)
     shares = expanded[0]
-    for y in range(top, stop):
-        expand_rows(share, y, expanded)
+    for y in range(stop - top):
+        expand_rows(share, top + y, expanded)
         for channel in range(planes.shape[0]):
-            source, target = planes[channel, y], blend[channel, y]
-            low, high = lowest[channel, y], highest[channel, y]
-            for x in range(width):
-                target[x] += shares[x] * (F(source[x]) - target[x])
+            source, target = planes[channel, top + y], mean[channel, y]
+            low, high = extremes[0, channel, y], extremes[1, channel, y]
+            if unit == 1:
+                for x in range(width):
+                    target[x] = F(target[x]) + shares[x] * (F(source[x]) - F(target[x]))
+            else:
+                for x in range(width):
+                    old = F(target[x])
+                    target[x] = np.int32(old + shares[x] * (F(source[x]) * unit - old) + F(0.5))
             for x in range(width):
                 low[x], high[x] = min(low[x], source[x]), max(high[x], source[x])
 

@@ -166,7 +166,7 @@ def _contrast_range(frames: AlignedStack, blend: RunningBlend) -> float:
     """What grain is judged against. A gray image's own range has no part in an offset."""
     if len(frames.shape) == 3 and frames.levels.has_white:
         return frames.levels.white
-    return float(blend.highest.max()) - float(blend.lowest.min())
+    return blend.finest.value_range()
 
 
 def _doubled(values: Array, size: tuple[int, ...], most: float) -> Array:
