@@ -18,7 +18,7 @@ from common import DATA
 from fuselab._align.warp import warp
 from fuselab._core.arrays import Array
 from fuselab._core.work import ordered_map
-from fuselab._filters.planes import from_planes, to_planes
+from fuselab._filters.planes import from_planes
 from fuselab._simulate.defocus import Layer, expose, render
 from fuselab._simulate.samples import motorcycle_scene
 from fuselab._stack.adaptive.noise import Noise, estimate_noise, sample_blocks
@@ -94,7 +94,7 @@ def simulate(photos: list[Array], real: Layer, seed: int) -> Stack:
         if resampled and focus != count // 2:  # alignment smooths noise, by more in some places
             zoom = 1 + 0.004 * (focus - count // 2)
             move = np.array([[zoom, 0, random.random()], [0, zoom, random.random()], [0, 0, 1]])
-            grain = to_planes(frame - 255 * clean + 500)
+            grain = frame - 255 * clean + 500
             grain = from_planes(warp(grain, move, frame.shape, np.ones(3), (0.0, 1000.0))) - 500
             frame = np.clip(np.rint(255 * clean + grain), 0, 255).astype(np.uint8)
         frames.append(frame)

@@ -21,7 +21,7 @@ def test_samples_a_known_function_where_the_homography_says(seed, size):
     y, x = np.indices((300, 420))
     u, v = project(transform, np.column_stack([x.ravel(), y.ravel()])).T.reshape(2, *x.shape)
     inside = (u > 3) & (u < 416) & (v > 3) & (v < 296)
-    warped = warp(waves(x, y).astype(np.float32)[None], transform, x.shape, ONE, (0.0, 1.0))[0]
+    warped = warp(waves(x, y).astype(np.float32), transform, x.shape, ONE, (0.0, 1.0))[0]
     assert np.abs(warped - waves(u, v))[inside].max() < 0.03
 
 
@@ -30,12 +30,14 @@ def test_whole_pixel_shifts_copy_and_edges_repeat(dtype):
     planes = texture((3, 40, 50)).astype(dtype)
     shift = np.array([[1, 0, 7], [0, 1, -4], [0, 0, 1.0]])
     expected = np.pad(planes, [(0, 0), (4, 0), (0, 7)], mode="edge")[:, :40, 7:]
-    np.testing.assert_array_equal(warp(planes, shift, (40, 50), np.ones(3), (0.0, 255.0)), expected)
+    np.testing.assert_array_equal(
+        warp(np.dstack(list(planes)), shift, (40, 50), np.ones(3), (0.0, 255.0)), expected
+    )
 
 
 def test_gains_round_and_saturate():
-    planes = np.full((3, 4, 4), 101, np.uint8)
-    gained = warp(planes, np.eye(3), (4, 4), np.array([0.7, 1, 3]), (0.0, 250.0))
+    image = np.full((4, 4, 3), 101, np.uint8)
+    gained = warp(image, np.eye(3), (4, 4), np.array([0.7, 1, 3]), (0.0, 250.0))
     assert gained[:, 0, 0].tolist() == [71, 101, 250]
 
 
@@ -48,7 +50,7 @@ def test_a_coarse_field_is_added_before_the_transform():
     coarse_y, coarse_x = 2 * np.indices((160, 220)) - 6
     field = Field(offsets(coarse_x, coarse_y), step=0.5, left=3, top=3)
     transform = np.array([[1.01, 0.02, -3], [-0.02, 0.99, 4], [1e-5, 0, 1]])
-    warped = warp(waves(x, y).astype(np.float32)[None], transform, x.shape, ONE, (0.0, 1.0), field)
+    warped = warp(waves(x, y).astype(np.float32), transform, x.shape, ONE, (0.0, 1.0), field)
     places = project(transform, (np.dstack([x, y]) + offsets(x, y)).reshape(-1, 2))
     error = warped[0] - waves(*places.T).reshape(x.shape)
     assert np.abs(error[25:-25, 25:-25]).max() < 0.01

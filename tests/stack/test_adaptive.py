@@ -9,6 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fuselab
+from fuselab._core import memory
+from fuselab._filters import planes
+from fuselab._stack.adaptive import collapse, finest
 from fuselab._stack.adaptive.noise import estimate_noise, sample_blocks
 from fuselab._stack.adaptive.tuning import tuned
 from plain_adaptive import plain_adaptive
@@ -121,3 +124,20 @@ def test_qg_on_lytro(data):
     pairs = gray_lytro(data)
     fused = [fuselab.fuse_stack(pair, align="none").image for pair in pairs]
     assert np.mean(list(map(fuselab.metrics.qg, fused, pairs))) >= 0.758
+
+
+@pytest.mark.parametrize("scale", [1, np.uint16(200)])
+def test_the_finest_level_gives_the_same_from_the_disk_and_in_any_bands(monkeypatch, scale):
+    frames = [frame * scale for frame in shoot(slope()[0], 4)]
+    expected = fuselab.fuse_stack(frames, **AS_THEY_ARE).image
+    monkeypatch.setattr(finest, "_MOST_IN_MEMORY", 0)
+    monkeypatch.setattr(planes, "_BAND_PIXELS", 23 * SIZE[1])
+    monkeypatch.setattr(collapse, "_ROWS_AT_ONCE", 30)
+    np.testing.assert_array_equal(fuselab.fuse_stack(frames, **AS_THEY_ARE).image, expected)
+
+
+def test_a_stack_that_cannot_fit_is_refused_before_a_frame_is_read(monkeypatch):
+    monkeypatch.setattr(memory, "available_memory", lambda: 2e9)
+    frames = [np.broadcast_to(np.uint16(value), (10_000, 10_000, 3)) for value in (1, 2)]
+    with pytest.raises(fuselab.FuselabError, match=r"needs about 2\.5 GB .* 2\.0 GB is free"):
+        fuselab.fuse_stack(frames)

@@ -10,6 +10,7 @@ from .._align import exposure
 from .._align.models import corners, project
 from .._core.arrays import Array
 from .._core.errors import Advice, FuselabError, warn
+from .._core.memory import check_memory
 from .._core.work import Progress, no_progress
 from .local_motion import LocalMotion
 from .local_search import measure_local_motion
@@ -63,6 +64,7 @@ def register(
     If the frames turn out to be several stacks, ``on_poses`` is first given each one's indices.
     """
     source = source.leader or source
+    check_memory(source.least_memory, source.name)
     count, reference = len(source), settings.reference
     survey = Survey(source, settings, progress)
     left_out = {i: "does not match its neighbours" for i in range(count) if i not in survey.placed}

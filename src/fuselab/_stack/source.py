@@ -54,6 +54,11 @@ class FrameSource:
     def frame_bytes(self) -> int:
         return math.prod(self.shape) * self.dtype.itemsize
 
+    @property
+    def least_memory(self) -> int:
+        """What the default method needs: a frame twice, and its pyramids. Others need more."""
+        return 2 * self.frame_bytes + 3 * math.prod(self.shape) + 4 * math.prod(self.shape[:2])
+
     def load(self, index: int) -> Array:
         frame = self.frames[index]
         pixels = frame.load()

@@ -1,13 +1,10 @@
 """Each frame's contrast, set aside in a temporary file until somebody asks for the depth."""
 
-import tempfile
-import threading
-import weakref
-
 import cv2
 import numpy as np
 
 from ..._core.arrays import Array
+from ..._core.spool import Spool
 from ..._filters.pyramid import add_expanded, halved, reduce
 
 _MOST_PIXELS = 1_600_000
@@ -30,15 +27,11 @@ class ContrastRecord:
         while self.size[0] * self.size[1] > _MOST_PIXELS:
             self.size, self.halvings = halved(self.size), self.halvings + 1
         self.samples: dict[int, Array] = {}
-        self._bytes = 2 * self.size[0] * self.size[1]
-        in_memory = min(_FRAMES_IN_MEMORY * self._bytes, 4 * _MOST_PIXELS)
-        self._file = tempfile.SpooledTemporaryFile(in_memory)  # noqa: SIM115
-        self._places: dict[int, int] = {}
-        self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
+        in_memory = min(2 * _FRAMES_IN_MEMORY * self.size[0] * self.size[1], 4 * _MOST_PIXELS)
+        self._logs = Spool(self.size, np.uint16, in_memory)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._logs)
 
     def pooled(self, at_half: Array, at_quarter: Array, coarse: Array) -> Array:
         """Fine contrast, given at both sizes, plus the ``coarse`` one, at the record's size."""
@@ -56,11 +49,7 @@ class ContrastRecord:
             contrast = np.where(covered, contrast, contrast.min())
         logs = np.log(np.clip(contrast, 1, 1e6))
         self.samples[position] = cv2.resize(logs, (_SAMPLES,) * 2, interpolation=cv2.INTER_NEAREST)
-        self._places[position] = self._file.tell()
-        self._file.write((logs * _STEPS_PER_LOG).astype(np.uint16).data)
+        self._logs[position] = logs * _STEPS_PER_LOG
 
     def __getitem__(self, position: int) -> Array:
-        with self._lock:
-            self._file.seek(self._places[position])
-            stored = np.frombuffer(self._file.read(self._bytes), np.uint16)
-        return np.asarray(stored.reshape(self.size) * np.float32(1 / _STEPS_PER_LOG))
+        return np.asarray(self._logs[position] * np.float32(1 / _STEPS_PER_LOG))

@@ -1,11 +1,10 @@
 """The aligned frames at a size that can be rendered quickly, set aside in a temporary file."""
 
-from typing import IO
-
 import numpy as np
 
 from ...._align.subject import classify, sketch
 from ...._core.arrays import Array
+from ...._core.spool import Spool
 from ...._core.work import Progress, reporting
 from ...._filters.planes import from_planes
 from ...._filters.pyramid import halved, reduce
@@ -25,21 +24,22 @@ class SmallFrames:
         span: White less black, in the frames' own values.
     """
 
-    def __init__(self, frames: AlignedStack, file: IO[bytes], progress: Progress) -> None:
-        self._frames, self._file = frames, file
+    def __init__(self, frames: AlignedStack, progress: Progress) -> None:
+        self._frames = frames
         self.span = frames.levels.white - frames.levels.black
         self.sizes = [frames.shape[:2]]
         while np.prod(self.sizes[-1]) > _MOST_PIXELS:
             self.sizes.append(halved(self.sizes[-1]))
+        self._stored = Spool((*(frames.shape[2:] or (1,)), *self.sizes[-1]), np.uint16, in_memory=1)
         sketches = []
-        for planes in reporting(frames.planes(range(len(self))), "Reading", len(self), progress):
+        images = reporting(frames.planes(range(len(self))), "Reading", len(self), progress)
+        for position, planes in enumerate(images):
             stored = np.rint(self.shrunk(planes) * _STEPS).clip(0, 2**16 - 1).astype(np.uint16)
-            file.write(stored.data)
+            self._stored[position] = stored
             sketches.append(sketch(from_planes(stored)))
         self.is_specimen = classify(
             sketches, [list(range(len(self)))], [], frames.shape
         ).is_specimen
-        self._shape, self._bytes = stored.shape, stored.nbytes
         ends = (sample_blocks(from_planes(self[end])) for end in (0, len(self) - 1))
         self.noise = estimate_noise(next(ends), next(ends))
 
@@ -47,9 +47,7 @@ class SmallFrames:
         return len(self._frames)
 
     def __getitem__(self, position: int) -> Array:
-        self._file.seek(position * self._bytes)
-        stored = np.frombuffer(self._file.read(self._bytes), np.uint16)
-        return np.asarray(stored.reshape(self._shape) * np.float32(1 / _STEPS))
+        return np.asarray(self._stored[position] * np.float32(1 / _STEPS))
 
     def shrunk(self, planes: Array) -> Array:
         """Full-size planes, at this size and on this scale."""

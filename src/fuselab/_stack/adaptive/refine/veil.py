@@ -4,7 +4,6 @@ The stack is rendered again from the fused image and its depth. Were the image r
 frames would be the real ones. So the differences, blended as the frames were, are its errors.
 """
 
-import tempfile
 from collections.abc import Iterable
 
 import cv2
@@ -39,13 +38,12 @@ def lift_veil(
     planes: Array, depth: Array, aligned: AlignedStack, near: str | None, observer: Observer
 ) -> None:
     """Correct the fused ``planes`` in place. ``near`` is the end that fusion preferred, if any."""
-    with tempfile.TemporaryFile() as file:
-        frames = SmallFrames(aligned, file, observer.progress)
-        step = 2 ** (len(frames.sizes) - 1)
-        positions = np.interp(depth[::step, ::step], aligned.indices, range(len(frames)))
-        change = _correction(
-            frames, frames.shrunk(planes), positions.astype(np.float32), near, observer
-        )
+    frames = SmallFrames(aligned, observer.progress)
+    step = 2 ** (len(frames.sizes) - 1)
+    positions = np.interp(depth[::step, ::step], aligned.indices, range(len(frames)))
+    change = _correction(
+        frames, frames.shrunk(planes), positions.astype(np.float32), near, observer
+    )
     if change is None:
         warn("not refined: the frames do not look like one opaque scene going out of focus")
         return
