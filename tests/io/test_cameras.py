@@ -40,7 +40,7 @@ def test_raw_frames_share_white_balance_and_brightness(tmp_path):
     write_dng(tmp_path / "1.dng", 400)
     write_dng(tmp_path / "2.tif", 400, neutral=(1, 1, 1, 1, 1, 3), spot=3500)
     write_dng(tmp_path / "3.dng", 100)
-    first, second, dark = FrameSource(open_inputs(tmp_path).stacks[0][0])
+    first, second, dark = (frame.load() for frame in open_inputs(tmp_path).stacks[0][0])
     assert (first.shape, first.dtype) == ((64, 96, 3), np.uint16)
     np.testing.assert_array_equal(first[32:], second[32:])
     assert dark[32, 48].max() < 0.6 * first[32, 48].max()

@@ -60,7 +60,7 @@ def test_12_bits_in_16_warn_until_white_is_given(job):
 
 
 @pytest.mark.parametrize("given", [{}, {"data_range": 4000}])
-def test_negative_values_get_advice_that_helps(given):
-    frames = [frame.astype(np.float32) - 300 for frame in banded_stack(SHARP)]
-    with pytest.raises(fuselab.FuselabError, match="clip them or add an offset"):
-        fuselab.fuse_stack(frames, **given)
+def test_negative_values_are_fused(given):
+    frames = [frame.astype(np.float32) for frame in banded_stack(SHARP)]
+    lowered = fuselab.fuse_stack([frame - 300 for frame in frames], **given).image
+    np.testing.assert_allclose(lowered + 300, fuselab.fuse_stack(frames, **given).image, atol=0.5)

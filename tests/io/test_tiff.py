@@ -6,7 +6,6 @@ from PIL import Image
 import fuselab
 from fuselab._io.inputs import open_inputs
 from fuselab._io.read import open_file, read_header
-from fuselab._stack.source import FrameSource
 from scenes import psnr, texture
 
 GRAY, COLOUR = texture((40, 48)), texture((40, 48, 3))
@@ -145,7 +144,7 @@ def test_an_ome_set_of_files_counts_once(tmp_path):
         )
         tifffile.imwrite(tmp_path / f"{z}.ome.tif", page, description=document, metadata=None)
     np.testing.assert_array_equal(
-        list(FrameSource(open_inputs(tmp_path).stacks[0][0])), CUBE[0, :, 0]
+        [frame.load() for frame in open_inputs(tmp_path).stacks[0][0]], CUBE[0, :, 0]
     )
     (tmp_path / "3.ome.tif").unlink()
     with pytest.raises(fuselab.FuselabError, match="missing"):

@@ -52,7 +52,7 @@ class WarpedFrames:
             else None
         )
         self._first: list[Array] = []
-        self._recorded = lru_cache(1)(self._find_recorded)
+        self._known = lru_cache(1)(lambda index: known_pixels(source.load(index)))
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -109,8 +109,8 @@ class WarpedFrames:
         mostly = cv2.resize(recorded, shape[1::-1], interpolation=cv2.INTER_AREA) > 0.5
         return mostly if covered is None else mostly & covered
 
-    def _find_recorded(self, position: int) -> Array:
-        known = known_pixels(self._source.load(self.indices[position])).astype(np.float32)
+    def _recorded(self, position: int) -> Array:
+        known = self._known(self.indices[position]).astype(np.float32)
         return warp_perspective(known, self._to_source(position), self.shape[:2]) > 0.5
 
     def _reach(self, position: int, shape: tuple[int, ...], step: int) -> Array | None:

@@ -9,7 +9,7 @@ from .._align.drift import LEAST_DRIFT, find_drift
 from .._align.local import evidence
 from .._align.local.ghosts import ghost_threshold
 from .._align.models import corners, project, rescaled, translation
-from .._core.arrays import Array, size_text
+from .._core.arrays import Array, cast, size_text
 from .._core.errors import warn
 from .._core.work import Progress, ordered_map, reporting, spans
 from .local_motion import Extent
@@ -123,7 +123,8 @@ class Survey:
         preview = self._preview(index)
         self.sensor.see(index, preview)
         if self._may_follow:
-            self._glances[index] = evidence.glance(gray_on_255(self._source, preview))
+            glance = evidence.glance(gray_on_255(self._source, preview))
+            self._glances[index] = cast(glance, np.uint8)
         self._sketches[index] = subject.sketch(preview)
         if self._settings.matches_exposure:
             self.thumbnails[index] = exposure.thumbnail(preview, self._white)

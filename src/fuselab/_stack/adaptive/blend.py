@@ -25,7 +25,7 @@ class RunningBlend:
         self.finest = FinestLevel(gaussians[0].shape, gaussians[0].dtype)
         self.levels: list[Array] = [np.zeros(level.shape, np.float32) for level in gaussians[1:]]
         sizes = [level.shape[1:] for level in gaussians[1:]]
-        self.best_focus = [np.zeros(size, np.float32) for size in sizes]
+        self.best_focus: list[Array] = [np.zeros(size, np.float32) for size in sizes]
         self.worst_focus = np.full(sizes[1], np.inf, np.float32)
         self._totals = [np.zeros(size, np.float32) for size in [sizes[0], *sizes]]
         self.noise_left = [np.zeros(sizes[0], np.float32) for _ in range(2)]
@@ -64,7 +64,7 @@ class RunningBlend:
     def close(self) -> None:
         """Free what only further frames would need."""
         self._totals.clear()
-        self.best_focus[0] = np.empty(0)
+        self.best_focus[0] = np.empty((0, 0), np.float32)
 
     def confidence(self) -> Array:
         """At quarter size: how far the best frame's focus stands above the worst one's, 0..1."""

@@ -116,7 +116,7 @@ def blend_band(planes: Array, coarser: Array, share: Array, top: int, blend: Arr
 
 @kernel
 def blend_frame(
-    planes: Array, share: Array, top: int, stop: int, unit: float, mean: Array, extremes: Array
+    planes: Array, share: Array, top: int, stop: int, unit: np.float32, mean: Array, extremes: Array
 ) -> None:
     """Mix some rows of a frame into their band by a half-size ``share``, and track the extremes.
 

@@ -11,7 +11,7 @@ _MOST_PIXELS = 1_600_000
 _COARSE_WEIGHT = 0.24
 _STEPS_PER_LOG = 4096  # in 16 bits
 _SAMPLES = 24  # along each side
-_FRAMES_IN_MEMORY = 16
+_IN_MEMORY = 2**21  # bytes
 
 
 class ContrastRecord:
@@ -27,8 +27,7 @@ class ContrastRecord:
         while self.size[0] * self.size[1] > _MOST_PIXELS:
             self.size, self.halvings = halved(self.size), self.halvings + 1
         self.samples: dict[int, Array] = {}
-        in_memory = min(2 * _FRAMES_IN_MEMORY * self.size[0] * self.size[1], 4 * _MOST_PIXELS)
-        self._logs = Spool(self.size, np.uint16, in_memory)
+        self._logs = Spool(self.size, np.uint16, _IN_MEMORY)
 
     def __len__(self) -> int:
         return len(self._logs)

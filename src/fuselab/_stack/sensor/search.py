@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._align.models import corners
 from ..._core.arrays import Array, to_gray
+from ..._core.spool import Spool
 from ..._core.work import ordered_map
 from ..source import FrameSource
 from .hot_pixels import find_hot_pixels
@@ -16,6 +17,7 @@ from .shadows import find_shadows
 from .tracks import Tracks
 
 _FEWEST_FRAMES, _MOST_FRAMES = 5, 12
+_IN_MEMORY = 2**21  # bytes
 _LEAST_TRAVEL = 2.0  # pixels
 _BLACK = 0.02  # of white; keeps the logarithm of the darkest parts from being all noise
 
@@ -27,7 +29,8 @@ class SensorSearch:
         self._source, self._factor = source, factor
         count = _MOST_FRAMES if wanted and not source.levels.has_nan else 0
         self._wanted = set(np.linspace(0, len(source) - 1, count).round().astype(int).tolist())
-        self._previews: dict[int, Array] = {}
+        size = (*(length // factor for length in source.shape[:2]), *source.shape[2:])
+        self._previews = Spool(size, source.dtype, _IN_MEMORY)
 
     def see(self, index: int, preview: Array) -> None:
         if index in self._wanted:
@@ -36,7 +39,7 @@ class SensorSearch:
     def find(self, transforms: Mapping[int, Array]) -> SensorMarks:
         """``transforms`` has the frames that are in use."""
         source, factor = self._source, self._factor
-        indices = sorted(self._previews.keys() & transforms.keys())
+        indices = sorted(self._wanted & transforms.keys())
         if len(indices) < _FEWEST_FRAMES:
             return SensorMarks()
         tracks = Tracks([transforms[index] for index in indices])
@@ -60,7 +63,7 @@ class SensorSearch:
 
     def _in_previews(self, indices: list[int], tracks: Tracks) -> SensorMarks:
         factor, white = self._factor, self._source.white
-        grays = [to_gray(self._previews.pop(index), 1 / white) for index in indices]
+        grays = [to_gray(self._previews[index], 1 / white) for index in indices]
         labels = tuple(
             (left * factor, top * factor, right * factor, bottom * factor)
             for left, top, right, bottom in find_labels(grays, tracks)
