@@ -4,7 +4,6 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.jit import kernel, summing_kernel
-from .._filters.wide_vectors import wide_vectors
 
 F = np.float32
 TAPS = 6
@@ -74,7 +73,6 @@ def patch_moments(fixed: Array, moved: Array, side: int) -> tuple[Array, Array]:
 @kernel
 def _weigh_row(ratio: Array, y: int, across: Array, wholes: Array, weights: Array) -> int:
     """Fill in each pixel's source row, less the base that is returned, and its taps' weights."""
-    wide_vectors()
     slope, origin = ratio[0, 0] + ratio[0, 3] * y, ratio[0, 1] * y + ratio[0, 2]
     taper, divisor = ratio[1, 0] + ratio[1, 3] * y, ratio[1, 1] * y + ratio[1, 2]
     base = np.floor(origin / divisor)  # split off, so that float32 can hold the rest
@@ -91,7 +89,6 @@ def _weigh_row(ratio: Array, y: int, across: Array, wholes: Array, weights: Arra
 @kernel
 def _weigh_taps(weights: Array) -> None:
     """From the phases, which the centre tap's row holds."""
-    wide_vectors()
     phases = weights[_CENTRE]
     for tap in range(TAPS):
         if tap != _CENTRE:
@@ -110,7 +107,6 @@ def resample_columns(source: Array, ratio: Array, out: Array) -> None:
     the image. Frames are rotated only a little, so long runs of a row read the same six source
     rows, and the loop over a run is all vectors.
     """
-    wide_vectors()
     width = out.shape[2]
     across = np.arange(width).astype(np.float32)
     wholes, weights = np.empty(width, np.float32), np.empty((TAPS, width), np.float32)
@@ -151,7 +147,6 @@ def resample_columns_at(source: Array, rows: Array, out: Array) -> None:
 def _resample_run(
     source: Array, row: int, w: Array, start: int, stop: int, out: Array, y: int
 ) -> None:
-    wide_vectors()
     last = source.shape[1] - 1
     r0, r1, r2 = _clamp(row - 2, last), _clamp(row - 1, last), _clamp(row, last)
     r3, r4, r5 = _clamp(row + 1, last), _clamp(row + 2, last), _clamp(row + 3, last)
@@ -207,7 +202,6 @@ def _clamp(index: int, last: int) -> int:
 @kernel
 def store(values: Array, gains: Array, whole: bool, low: float, high: float, out: Array) -> None:
     """Write each row of ``values`` times its gain into ``out``, within ``low..high``."""
-    wide_vectors()
     least, most = F(low), F(high)
     for channel in range(values.shape[0]):
         source, target, gain = values[channel], out[channel], gains[channel]

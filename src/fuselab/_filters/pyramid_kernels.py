@@ -4,7 +4,6 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.jit import kernel
-from .wide_vectors import wide_vectors
 
 F = np.float32
 
@@ -31,7 +30,6 @@ def reduce_rows(plane: Array, first: int, height: int, top: int, out: Array) -> 
 
     ``plane`` holds the rows of an image of that ``height``, from row ``first``.
     """
-    wide_vectors()
     width = plane.shape[1]
     padded = np.empty(width + 4, np.float32)
     inner = padded[2:]
@@ -51,7 +49,6 @@ def reduce_rows(plane: Array, first: int, height: int, top: int, out: Array) -> 
 @kernel
 def expand_rows(plane: Array, top: int, out: Array) -> None:
     """Fill ``out`` with the expanded image's rows from ``top``."""
-    wide_vectors()
     height, width = plane.shape
     padded = np.empty(width + 2, np.float32)
     inner = padded[1:]

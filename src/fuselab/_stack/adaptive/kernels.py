@@ -5,7 +5,6 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.jit import kernel
 from ..._filters.pyramid_kernels import expand_rows, mirror, mirror_ends
-from ..._filters.wide_vectors import wide_vectors
 
 F = np.float32
 
@@ -17,7 +16,6 @@ def _band_row(plane: Array, y: int, finest: bool, three: Array, five: Array, out
     For the ``finest`` level that is blurred once more and tripled, because its highest frequencies
     are mostly noise, and resampling weakens them by different amounts in each frame.
     """
-    wide_vectors()
     height, width = plane.shape
     b, c, d = plane[mirror(y - 1, height)], plane[y], plane[mirror(y + 1, height)]
     inner = three[2:]
@@ -41,7 +39,6 @@ def _band_row(plane: Array, y: int, finest: bool, three: Array, five: Array, out
 @kernel
 def add_contrast(planes: Array, top: int, finest: bool, terms: Array, out: Array) -> None:
     """Add ``sqrt(terms . (luma energy, chroma energy, 1))`` of the rows from ``top`` to ``out``."""
-    wide_vectors()
     channels, _, width = planes.shape
     three, five = np.empty(width + 4, np.float32), np.empty(width + 4, np.float32)
     bands = np.empty((channels, width), np.float32)
@@ -64,7 +61,6 @@ def admit(focus: Array, power: int, best: Array, total: Array, share: Array) -> 
     ``total`` sums the weights relative to that of the ``best`` focus so far, so none overflows.
     It is updated here; the caller then updates ``best``.
     """
-    wide_vectors()
     width = focus.shape[1]
     base, ratio = np.empty(width, np.float32), np.empty(width, np.float32)
     least = F(1e-12 ** (1 / power))  # smaller ratios would end as slow subnormal numbers
@@ -102,7 +98,6 @@ def track_noise(share: Array, noise_left: Array) -> None:
 @kernel
 def blend_band(planes: Array, coarser: Array, share: Array, top: int, blend: Array) -> None:
     """Mix ``planes - expand(coarser)`` into ``blend`` by ``share``, whose first row is ``top``."""
-    wide_vectors()
     rows, width = share.shape
     smooth = np.empty((1, width), np.float32)
     for y in range(rows):
@@ -122,7 +117,6 @@ def blend_frame(
 
     The ``mean`` holds values times ``unit``, and is of whole numbers unless that is 1.
     """
-    wide_vectors()
     width = planes.shape[2]
     expanded = np.empty((1, width), np.float32)
     shares = expanded[0]
