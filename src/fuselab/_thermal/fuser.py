@@ -32,6 +32,7 @@ class ThermalFuser:
         *,
         names: tuple[str, str] = ("the infrared image", "the visible image"),
         elapsed: float | None = None,
+        in_celsius: bool = False,
     ) -> Array:
         """An image of the visible one's size and type.
 

@@ -29,6 +29,9 @@ class ThermalSettings:
     align: str | None = None
     transform: Rig | Array | FilePath | None = None
     points: FilePath | None = None
+    palette: str | None = None
+    range: tuple[float, float] | None = None
+    colour_bar: bool = False
 
     @property
     def chosen_method(self) -> Method[Callable[[Pair, Any], Array]]:
