@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -54,6 +55,12 @@ def whole_process(command: Sequence[object]) -> tuple[float, float]:
     report = subprocess.check_output([sys.executable, "-c", _WEIGH, *map(str, command)], text=True)
     seconds, peak = map(float, report.split())
     return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def first_run(command: Sequence[object]) -> float:
+    """Seconds of one run with an empty kernel cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        return whole_process(["env", f"NUMBA_CACHE_DIR={cache}", *command])[0]
 
 
 def enlarge(source: Path, target: Path, size: tuple[int, int] = LARGE, seed: int = 0) -> Path:

@@ -1,18 +1,21 @@
 """Whole-process time and memory of ``fuselab stack``, beside focusweave and by frame count.
 
-focusweave is installed from PyPI into ``.venv-focusweave`` unless that exists.
+Name the cases to run, or none for all. focusweave is installed from PyPI into ``.venv-focusweave``
+unless that exists.
 """
 
+import argparse
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from common import DATA, FUSELAB, decode_yardstick, enlarge, whole_process
+from common import DATA, FUSELAB, decode_yardstick, enlarge, first_run, whole_process
 
 PEER = Path(__file__).parents[1] / ".venv-focusweave"
 RUNS = 5
+CASES = ("insect", "pcb", "first-run", "large", "scaling")
 
 
 def install_peer() -> Path:
@@ -51,16 +54,36 @@ def scaling(frames: list[Path], output: Path) -> None:
     )
 
 
+def compare_first_run(folder: Path, output: Path) -> None:
+    ours = [*FUSELAB, "stack", folder, "-o", output, "--overwrite"]
+    peer = [install_peer(), folder, "--output", output]
+    runs = [(first_run(ours), whole_process(peer)[0]) for _ in range(3)]
+    cold, theirs = map(statistics.median, zip(*runs, strict=True))
+    print(f"{folder.name}, empty cache: {cold:.1f} s, {cold / theirs:.2f} x focusweave's time")
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
+    cases = parser.parse_args().cases or CASES
+    if unknown := set(cases) - set(CASES):
+        parser.error(f"no such case: {', '.join(unknown)}")
     pcb = DATA / "stacks" / "pcb"
     frames = sorted(pcb.iterdir())
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        compare("pcb", pcb, folder / "out.jpg")
-        for seed, frame in enumerate(frames):
-            enlarge(frame, folder / "large" / frame.name, seed=seed)
-        compare("10 x 24 MP", folder / "large", folder / "out.jpg")
-        scaling(frames, folder / "out.jpg")
+        output = folder / "out.jpg"
+        for stack in "insect", "pcb":
+            if stack in cases:
+                compare(stack, DATA / "stacks" / stack, output)
+        if "first-run" in cases:
+            compare_first_run(pcb, output)
+        if "large" in cases:
+            for seed, frame in enumerate(frames):
+                enlarge(frame, folder / "large" / frame.name, seed=seed)
+            compare("10 x 24 MP", folder / "large", output)
+        if "scaling" in cases:
+            scaling(frames, output)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,13 @@
-"""Registration's loops: patch moments, and resampling along columns."""
+"""Registration's loops: resampling along columns."""
 
 import numpy as np
 
 from .._core.arrays import Array
-from .._core.jit import kernel, summing_kernel
+from .._core.jit import kernel
 
 F = np.float32
 TAPS = 6
 _CENTRE = 2
-_TERMS = 6
 
 
 def _lanczos_polynomials() -> Array:
@@ -30,44 +29,6 @@ def _lanczos_polynomials() -> Array:
 
 
 _POLYNOMIALS = np.ascontiguousarray(_lanczos_polynomials())
-
-
-@summing_kernel
-def patch_moments(fixed: Array, moved: Array, side: int) -> tuple[Array, Array]:
-    """Each patch's sums of products of six terms, and its centre as ``(x, y)``.
-
-    The terms are 1, the two images' mean, its Laplacian, its two gradients, and their difference.
-    """
-    rows, columns = (fixed.shape[0] - 2) // side, (fixed.shape[1] - 2) // side
-    top, left = (fixed.shape[0] - rows * side) // 2, (fixed.shape[1] - columns * side) // 2
-    moments, centres = np.empty((rows * columns, _TERMS, _TERMS)), np.empty((rows * columns, 2))
-    mean = (fixed + moved) * F(0.5)
-    terms = np.ones((_TERMS, side * side), np.float32)
-    for patch in range(rows * columns):
-        y0, x0 = top + patch // columns * side, left + patch % columns * side
-        level = mean[y0 + side // 2, x0 + side // 2]  # removed, to spare float32's digits
-        for y in range(side):
-            above, here, below = mean[y0 + y - 1, x0:], mean[y0 + y, x0:], mean[y0 + y + 1, x0:]
-            before, after = mean[y0 + y, x0 - 1 :], mean[y0 + y, x0 + 1 :]
-            a, b = fixed[y0 + y, x0:], moved[y0 + y, x0:]
-            value, curvature = terms[1, y * side :], terms[2, y * side :]
-            dx, dy, difference = terms[3, y * side :], terms[4, y * side :], terms[5, y * side :]
-            for x in range(side):
-                value[x] = here[x] - level
-                curvature[x] = before[x] + after[x] + above[x] + below[x] - F(4) * here[x]
-            for x in range(side):
-                dx[x] = F(0.5) * (after[x] - before[x])
-                dy[x] = F(0.5) * (below[x] - above[x])
-            for x in range(side):
-                difference[x] = a[x] - b[x]
-        for i in range(_TERMS):
-            for j in range(i + 1):
-                total = F(0)
-                for k in range(side * side):
-                    total += terms[i, k] * terms[j, k]
-                moments[patch, i, j] = moments[patch, j, i] = total
-        centres[patch, 0], centres[patch, 1] = x0 + (side - 1) / 2, y0 + (side - 1) / 2
-    return moments, centres
 
 
 @kernel

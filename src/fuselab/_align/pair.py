@@ -136,7 +136,7 @@ def _refine(fixed: Array, moving: Array, transform: Array, model: str) -> Link |
 
 
 def _match_patches(fixed: Array, moving: Array, transform: Array) -> Matches:
-    from .kernels import patch_moments
+    from .patch_kernels import patch_moments
 
     side = max(_SMALLEST_PATCH, round((fixed.size / _PATCHES) ** 0.5))
     side = min(side, min(fixed.shape) // 3)

@@ -102,6 +102,8 @@ def run() -> None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, errors="replace"))
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot hold every name
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Idle OpenBLAS threads spin for 2**28 cycles by default, on cores that have work to do.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
     gc.freeze()
     gc.set_threshold(100_000)
     try:

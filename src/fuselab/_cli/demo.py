@@ -4,6 +4,8 @@ from pathlib import Path
 
 import typer
 
+from .._core.arrays import Array
+from .._core.rehearsal import rehearsing
 from .._io.output import Drafts
 from .._io.sheet import contact_sheet
 from .._io.write import write_image
@@ -34,7 +36,7 @@ def command(
     files = [output / "frames" / f"{index}.png" for index in range(_FRAMES)]
     fused, comparison = output / "fused.png", output / "before-and-after.png"
     night = [output / "night" / name for name in _NIGHT]
-    with Drafts(overwrite=overwrite) as drafts:
+    with Drafts(overwrite=overwrite) as drafts, rehearsing(f"{__package__}.rehearse", "demo"):
         for path in (*files, fused, comparison, *night):
             drafts.check(path)
         _stack(files, fused, comparison, drafts)
@@ -56,6 +58,10 @@ def _stack(files: list[Path], fused: Path, comparison: Path, drafts: Drafts) -> 
     }
     write_image(drafts, comparison, contact_sheet(panels))
     typer.echo("A simulated focus stack")
+    score_stack(image, frames)
+
+
+def score_stack(image: Array, frames: list[Array]) -> None:
     print_scores(score(image, frames, metrics=["qg", "qnmi", "ncie", "ag", "en"]), "paper")
 
 
@@ -66,4 +72,8 @@ def _night(paths: list[Path], drafts: Drafts) -> None:
     for path, picture in zip(paths, (*panels.values(), contact_sheet(panels)), strict=True):
         write_image(drafts, path, picture)
     typer.echo("\nA simulated night pair, infrared and visible")
+    score_night(image, ir, visible)
+
+
+def score_night(image: Array, ir: Array, visible: Array) -> None:
     print_scores(score(image, ir=ir, visible=visible, metrics=["tbc", "qg", "vif"]), "paper")

@@ -11,15 +11,14 @@ from msgspec.structs import replace
 
 from .._core.errors import FuselabError
 from .._core.options import OptionValue
+from .._core.rehearsal import rehearsing
 from .._io.find import argument_files
 from .._io.output import Drafts
 from .._io.write import QUALITY
-from .._jobs.batch import stack_batch
 from .._jobs.groups import GAP
 from .._jobs.job import Outcome
 from .._jobs.stack_files import stack_files
 from .._jobs.stack_outputs import StackOutputs
-from .._retouch.replay import replay
 from .._stack.result import BIT_DEPTHS
 from .._stack.settings import StackSettings
 from .groups import with_option_groups
@@ -157,7 +156,10 @@ def _stack_one(
 ) -> None:
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
         files = argument_files(frames, outputs.files)
-        written = stack_files(files, settings, outputs, drafts, progress)
+        # Several files are a frame each. A lone one may be a whole volume, too large to read twice.
+        sample = str(files[0]) if len(files) > 1 else ""
+        with rehearsing(f"{__package__}.rehearse", "stack", settings.method, sample):
+            written = stack_files(files, settings, outputs, drafts, progress)
     for image, title, done in written:
         if done:
             say(done if image == outputs.image else f"{image}: {done}")
@@ -172,6 +174,8 @@ def _replay(
     retouch: Path,
     overwrite: bool,
 ) -> None:
+    from .._retouch.replay import replay
+
     if outputs.maps or outputs.folders:
         raise FuselabError("--retouch writes only the image", "make maps and frames without it")
     outputs.check_formats(settings)
@@ -195,6 +199,8 @@ def _stack_many(
     options: BatchOptions,
     overwrite: bool,
 ) -> None:
+    from .._jobs.batch import stack_batch
+
     with progress_bars() as progress:
         outcomes = stack_batch(
             folders,

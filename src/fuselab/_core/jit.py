@@ -8,6 +8,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, event
+from numba.core.runtime import rtsys
+
+from . import rehearsal
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,7 +31,9 @@ def summing_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, fast_math: set[str]) -> Function:
-    dispatcher = numba.njit(function, nogil=True, fastmath=fast_math, error_model="numpy")
+    dispatcher = numba.njit(
+        function, nogil=True, fastmath=fast_math, error_model="numpy", no_cfunc_wrapper=True
+    )
     with suppress(RuntimeError, OSError):  # no folder for the cache is writable
         dispatcher._cache = _ForgivingCache(function)
     return cast(Function, dispatcher)
@@ -37,9 +42,16 @@ def _compile(function: Function, fast_math: set[str]) -> Function:
 class _ForgivingCache(_FunctionCache):  # type: ignore[misc]
     """A power cut leaves empty files in the cache, and a disk fills up. Neither stops a run."""
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file: Any = _LabelledEntries(self._cache_file)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's own method first imports all that compiling needs, which takes half a second.
+        # Finished code needs only the memory allocator.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling raises nearly any type
             with suppress(OSError):
                 self.flush()
@@ -48,6 +60,28 @@ class _ForgivingCache(_FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, code: Any) -> None:
         with suppress(Exception):
             super().save_overload(signature, code)
+
+
+class _LabelledEntries:
+    """Numba writes its index, then a numbered file, with no lock.
+
+    A second process, or a kill between the two, can so leave an index that points at the code of
+    another signature or an older source. Each file therefore says what it holds.
+    """
+
+    def __init__(self, files: Any) -> None:
+        self._files = files
+        self.flush = files.flush
+
+    def save(self, key: Any, code: Any) -> None:
+        self._files.save(key, (self._label(key), code))
+
+    def load(self, key: Any) -> Any:
+        entry = self._files.load(key)
+        return entry[1] if entry and entry[0] == self._label(key) else None
+
+    def _label(self, key: Any) -> tuple[Any, ...]:
+        return numba.__version__, self._files._source_stamp, key
 
 
 @cache
@@ -59,8 +93,11 @@ class _Compiling(event.Listener):
     """Numba tells of a compilation, but not of loading one from the disk."""
 
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("fuselab."):
+        dispatcher = started.data["dispatcher"]
+        if dispatcher.py_func.__module__.startswith("fuselab."):
             _explain_the_wait()
+        if isinstance(dispatcher._cache, _ForgivingCache):  # else there is no cache to share
+            rehearsal.begin()
 
     def on_end(self, ended: Any) -> None:
         pass
