@@ -4,6 +4,7 @@ from ._bench.validation.run import validate
 from ._core.errors import FuselabError, FuselabWarning
 from ._io.metadata import Metadata
 from ._io.read import read
+from ._io.thermal import ThermalImage, read_thermal
 from ._io.write import write
 from ._learn.train import TrainingResult, train
 from ._score.score import score
@@ -20,6 +21,7 @@ __all__ = [
     "Metadata",
     "StackResult",
     "TargetScore",
+    "ThermalImage",
     "ThermalResult",
     "TrainingResult",
     "ValidationResult",
@@ -29,6 +31,7 @@ __all__ = [
     "metrics",
     "project",
     "read",
+    "read_thermal",
     "score",
     "score_targets",
     "train",

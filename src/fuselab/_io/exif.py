@@ -14,7 +14,7 @@ PREFIX = b"Exif\0\0"
 ASCII, SHORT, LONG, RATIONAL = 2, 3, 4, 5
 ORIENTATION, SOFTWARE, MAKER_NOTE, COLOUR_SPACE, TAKEN = 274, 305, 37500, 40961, 36867
 PHOTO, GPS, INTEROP = 34665, 34853, 40965
-DESCRIPTION, XMP, IPTC = 270, 700, 33723
+DESCRIPTION, MAKE, XMP, IPTC = 270, 271, 700, 33723
 _UTF8 = 129  # a type of Exif 3.0, which Pillow skips
 # Such a description lists the source's planes, and would make the output seem to lack them.
 _LAYOUT = re.compile(rb'^(ImageJ|SCIFIO|shape)=|"shape":|OME>\s*$')

@@ -10,6 +10,9 @@ from .exif import Exif
 MOST_PROFILE_BYTES = 255 * 65519  # all that a JPEG can hold
 _IPTC_RESOURCE = b"8BIM\x04\x04"
 
+TiffTag = tuple[int, int, str | tuple[float, ...]]
+"""A number, a TIFF type and a value."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Metadata:
@@ -22,6 +25,7 @@ class Metadata:
         xmp: The XMP packet, with ratings, keywords and makers' own tags.
         iptc: The IPTC records.
         cicp: The four colour code points of a video, or of a PNG's ``cICP`` chunk, unless sRGB's.
+        geotiff: The GeoTIFF tags that place a thermal result on the ground.
     """
 
     exif: bytes | None = field(default=None, repr=False)
@@ -30,6 +34,7 @@ class Metadata:
     xmp: bytes | None = field(default=None, repr=False)
     iptc: bytes | None = field(default=None, repr=False)
     cicp: bytes | None = field(default=None, repr=False)
+    geotiff: tuple[TiffTag, ...] | None = field(default=None, repr=False)
 
 
 def metadata_for(metadata: Metadata, shape: tuple[int, ...]) -> tuple[Exif | None, bytes | None]:

@@ -91,12 +91,12 @@ def read_image(path: FilePath) -> Array:
     return read_header(Path(path)).load()
 
 
-def read_header(path: Path) -> Frame:
+def read_header(path: Path, *, allow_nan: bool = False) -> Frame:
     """The same, not yet decoded."""
     recording = open_file(path)
     _check_single(path, recording.count * recording.positions)
     frame = recording.first
-    return replace(frame, load=lambda: check_image(frame.load(), frame.name))
+    return replace(frame, load=lambda: check_image(frame.load(), frame.name, allow_nan=allow_nan))
 
 
 def _check_single(path: Path, count: int) -> None:

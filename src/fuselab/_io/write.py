@@ -126,6 +126,8 @@ def write_image(
         warn_if_narrowed(path, image.dtype)
         image = convert_depth(image, narrowed, white)
     metadata = metadata or Metadata()
+    if metadata.geotiff and name != "TIFF":
+        warn(f"{path}: {name} cannot hold its position on the ground", "write a TIFF")
     if holds_axes(path):
         write_planes(drafts, path, image, iter(()), metadata, {})
         return

@@ -66,6 +66,9 @@ def write_tiff(
     options["extratags"] += [
         (tag, kind, len(block), block, True) for tag, (kind, block) in blocks.items() if block
     ]
+    options["extratags"] += [
+        (tag, kind, len(value), value, True) for tag, kind, value in metadata.geotiff or ()
+    ]
     named_ome = path.stem.lower().endswith(".ome")
     if leading or metadata.pixel_size or named_ome or displays:
         axes = "".join(leading) + "YXS"[: len(shape)]

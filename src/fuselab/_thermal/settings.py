@@ -10,6 +10,7 @@ from .._core.arrays import Array, FilePath
 from .._core.errors import FuselabError
 from .._core.method import Method
 from .._core.options import Options, check_choice, look_up, parse_options
+from .._io.radiometry import Overrides
 from .methods import DEFAULT_THERMAL_METHOD, THERMAL_METHODS
 from .pair import Pair
 
@@ -32,6 +33,7 @@ class ThermalSettings:
     palette: str | None = None
     range: tuple[float, float] | None = None
     colour_bar: bool = False
+    overrides: Overrides = field(default_factory=Overrides)
 
     @property
     def chosen_method(self) -> Method[Callable[[Pair, Any], Array]]:
@@ -44,6 +46,7 @@ class ThermalSettings:
     def check(self) -> None:
         """Refuse what is wrong whatever the images are."""
         parse_options(self.chosen_method.options, self.options, self.method)
+        self.overrides.check()
         check_choice(self.polarity, POLARITIES, "polarity")
         check_choice(self.colour_from, COLOUR_SOURCES, "colour source")
         if self.data_range is not None and not 0 < self.data_range < float("inf"):
