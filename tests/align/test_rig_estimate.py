@@ -96,6 +96,70 @@ def test_with_nothing_to_match_the_image_is_fitted_and_doubted(shape):
     assert rig.doubt
 
 
+def shifted(matrix, x, y):
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1.0]]) @ matrix
+
+
+def test_a_stored_alignment_that_is_right_is_kept():
+    start = np.array(TRUTHS["similarity"], float)
+    rig = estimate_rig([dense(start)], start=start)
+    assert (rig.matrix.tolist(), rig.model, rig.doubt) == (start.tolist(), "similarity", None)
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        TRUTHS["similarity"],
+        [[0.9, 0, 170], [0, 0.9, 125], [0, 0, 1]],
+        [[3, 0.1, -90], [-0.1, 3, -50], [0, 0, 1]],
+        [[-1.5, 0, 280], [0, 1.5, 20], [0, 0, 1]],
+    ],
+    ids=["most of the photo", "a corner of it", "more than it", "mirrored"],
+)
+def test_a_stored_alignment_that_is_off_is_corrected(truth):
+    rig = estimate_rig([dense(truth)], start=shifted(truth, 12, -7))
+    assert rig.doubt is None
+    assert error(rig, truth) < 1.5
+
+
+@pytest.mark.parametrize(("width", "height"), [(80, 60), (32, 24)])
+def test_a_small_sensor_is_corrected_to_half_its_pixel(width, height):
+    ir, visible = discs(TRUTHS["similarity"])
+    small = cv2.resize(ir, (width, height), interpolation=cv2.INTER_AREA)
+    k = 160 / width
+    truth = TRUTHS["similarity"] @ np.array([[k, 0, (k - 1) / 2], [0, k, (k - 1) / 2], [0, 0, 1]])
+    rig = estimate_rig([(small, visible)], start=shifted(truth, 14, -9))
+    assert rig.doubt is None
+    assert error(rig, truth, FRAME / k) < 1.5 * k / 2
+
+
+@pytest.mark.parametrize("kind", ["unrelated", "flat", "no data", "tiny"])
+def test_with_nothing_to_match_the_stored_alignment_stands_undoubted(kind):
+    ir = {
+        "unrelated": dense(np.eye(3), 1)[0],
+        "flat": np.zeros((120, 160)),
+        "no data": np.full((120, 160), np.nan),
+        "tiny": np.eye(8),
+    }[kind]
+    start = np.array(TRUTHS["affine"], float)
+    rig = estimate_rig([(ir, dense(np.eye(3))[1])], start=start)
+    assert (rig.matrix.tolist(), rig.model, rig.doubt) == (start.tolist(), "affine", None)
+
+
+@pytest.mark.parametrize("value", [0, np.nan])
+def test_an_impossible_stored_alignment_is_ignored(value):
+    rig = estimate_rig([dense(TRUTHS["similarity"])], start=np.full((3, 3), value))
+    assert error(rig, TRUTHS["similarity"]) < 0.5
+
+
+def test_pixels_with_no_data_are_ignored():
+    ir, visible = dense(TRUTHS["similarity"])
+    ir[:50, :60] = ir[3::9, 4::11] = np.nan
+    rig = estimate_rig([(ir, visible)])
+    assert rig.doubt is None
+    assert error(rig, TRUTHS["similarity"]) < 0.5
+
+
 def test_threads_do_not_change_the_result(monkeypatch):
     pairs = [dense(TRUTHS["translation"], seed) for seed in range(3)]
     results = set()

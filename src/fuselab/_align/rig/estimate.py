@@ -7,8 +7,8 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.work import serial_blas
 from ..models import corners, project
-from .fit import Fit, fit_closely, fit_roughly
-from .geometry import Rig, Size, fitted, flaw, models_to_try, overlap
+from .fit import Fit, fit_closely, fit_roughly, score_unmoved
+from .geometry import Rig, Size, fitted, flaw, models_to_try, overlap, simplest_model
 from .patches import measure
 from .views import Pair, sample_pairs
 
@@ -17,6 +17,7 @@ _SMALLEST_SIDE = 16
 _ROUGH, _CLOSE = (160, 5), (260, 7)
 _SIGNIFICANT = 2  # a richer model must move the corners by this many times its own scatter
 _LEAST_SCORE = 5
+_LEAST_GAIN = 2  # in score, over a camera's stored alignment
 _RIVAL = 0.8  # of the best candidate's correlation
 # As shares of the visible image's longer side:
 _ELSEWHERE = 0.015
@@ -24,40 +25,65 @@ _NEGLIGIBLE = 0.001
 _MOST_SCATTER = 0.0023
 
 
-def estimate_rig(pairs: Iterable[tuple[Array, Array]], model: str = "auto") -> Rig:
+def estimate_rig(
+    pairs: Iterable[tuple[Array, Array]], model: str = "auto", *, start: Array | None = None
+) -> Rig:
     """Estimate one transform from ``(ir, visible)`` pairs, which are read once.
 
-    ``auto`` is a similarity, unless the images clearly call for more.
+    ``auto`` is a similarity, unless the images clearly call for more. NaN in the infrared image
+    marks pixels with no data.
+
+    ``start`` is the matrix that a camera stored, from infrared to visible pixels. The search
+    begins there, and it is the answer, with no doubt, unless the estimate fits clearly better.
+    One that no rig can have is ignored.
     """
-    models = models_to_try(model)
+    models_to_try(model)
     views = sample_pairs(pairs)
     sizes = views[0][0].size, views[0][1].size
+    if start is not None and flaw(start, *sizes):
+        start = None
     if min(*sizes[0], *sizes[1]) < _SMALLEST_SIDE:
-        return Rig(fitted(*sizes), *sizes, "translation", "the images are too small to match")
+        return _fallback(start, sizes, "the images are too small to match")
     with serial_blas():
-        candidates = _candidates(views, "translation" if model == "translation" else "similarity")
-        if candidates:
-            chosen, fit = _refine(views, candidates[0], models[1:] if model == "auto" else models)
+        if candidates := _candidates(views, model, start):
+            chosen, fit = _refine(views, candidates[0], model)
             if not flaw(fit.matrix, *sizes):
-                return Rig(fit.matrix, *sizes, chosen, _doubt(fit, candidates, sizes))
-    return Rig(fitted(*sizes), *sizes, "translation", "the images share no edges")
+                if start is None:
+                    return Rig(fit.matrix, *sizes, chosen, _doubt(fit, candidates, sizes))
+                if _clearly_better(fit, candidates, start, views):
+                    return Rig(fit.matrix, *sizes, simplest_model(fit.matrix))
+    return _fallback(start, sizes, "the images share no edges")
 
 
-def _candidates(views: list[Pair], model: str) -> list[Fit]:
+def _fallback(start: Array | None, sizes: tuple[Size, Size], doubt: str) -> Rig:
+    if start is None:
+        return Rig(fitted(*sizes), *sizes, "translation", doubt)
+    return Rig(start / start[2, 2], *sizes, simplest_model(start))
+
+
+def _candidates(views: list[Pair], model: str, start: Array | None) -> list[Fit]:
     """Best first."""
     from .search import search  # SciPy is slow to import
 
+    shift_only = model == "translation"
     fits = [
-        fit_roughly(measure(views, found.matrix, *_ROUGH), model)
-        for found in search(views, shift_only=model == "translation")
+        fit_roughly(measure(views, found.matrix, *_ROUGH), model if shift_only else "similarity")
+        for found in search(views, start, shift_only=shift_only)
         if found.score > 0
     ]
     return sorted(fits, key=lambda fit: -fit.density)
 
 
-def _refine(views: list[Pair], start: Fit, models: tuple[str, ...]) -> tuple[str, Fit]:
+def _clearly_better(fit: Fit, candidates: list[Fit], start: Array, views: list[Pair]) -> bool:
     sizes = views[0][0].size, views[0][1].size
-    patches = measure(views, start.matrix, *_CLOSE)
+    needed = max(_LEAST_SCORE, score_unmoved(measure(views, start, *_CLOSE)) + _LEAST_GAIN)
+    return fit.score >= needed and not _has_rival(candidates, sizes)
+
+
+def _refine(views: list[Pair], rough: Fit, asked: str) -> tuple[str, Fit]:
+    models = models_to_try(asked)[1:] if asked == "auto" else (asked,)
+    sizes = views[0][0].size, views[0][1].size
+    patches = measure(views, rough.matrix, *_CLOSE)
     chosen, fit = models[0], fit_closely(patches, models[0])
     for model in models[1:]:
         richer = fit_closely(patches, model)
@@ -70,18 +96,22 @@ def _refine(views: list[Pair], start: Fit, models: tuple[str, ...]) -> tuple[str
 
 def _doubt(fit: Fit, candidates: list[Fit], sizes: tuple[Size, Size]) -> str | None:
     length = max(sizes[1])
-    best, *others = candidates
     if fit.score < _LEAST_SCORE:
         return "the images share few edges"
-    if any(
-        other.density > _RIVAL * best.density
-        and _apart(best.matrix, other.matrix, sizes) > _ELSEWHERE * length
-        for other in others
-    ):
+    if _has_rival(candidates, sizes):
         return "another position fits about as well"
     if (scatter := _scatter(fit, sizes)) > _MOST_SCATTER * length:
         return f"parts of the scene disagree by about {2 * scatter:.0f} visible pixels"
     return None
+
+
+def _has_rival(candidates: list[Fit], sizes: tuple[Size, Size]) -> bool:
+    best, *others = candidates
+    return any(
+        other.density > _RIVAL * best.density
+        and _apart(best.matrix, other.matrix, sizes) > _ELSEWHERE * max(sizes[1])
+        for other in others
+    )
 
 
 def _scatter(fit: Fit, sizes: tuple[Size, Size]) -> float:

@@ -51,6 +51,19 @@ def fit_closely(patches: Patches, model: str) -> Fit:
     return _fit(patches, model, _bends(patches), weights * _whole_and_halves(patches))
 
 
+def score_unmoved(patches: Patches) -> float:
+    """The `Fit.score` of the very matrix around which the patches were measured."""
+    return _total(patches, np.zeros((len(patches.centres), 2, 1))) / _chance(patches)
+
+
+def _total(patches: Patches, shifts: Array) -> float:
+    return float(patches.smoothed(shifts, _SMOOTHINGS[-1])[0, :, 0, 0].sum())
+
+
+def _chance(patches: Patches) -> float:
+    return float(np.sqrt(np.square(patches.surfaces).mean() * len(patches.centres)) + 1e-9)
+
+
 def _fit(patches: Patches, model: str, bends: Array, weights: Array) -> Fit:
     rigid = motions(model, project(to_unit(patches.size), patches.centres))
     shifts = _climb(patches, rigid, bends, weights)
@@ -61,12 +74,11 @@ def _fit(patches: Patches, model: str, bends: Array, weights: Array) -> Fit:
         @ (frame @ patches.matrix)
         for parameters in nearest.T
     )
-    total = patches.smoothed((rigid @ nearest)[:, :, :1], _SMOOTHINGS[-1])[0, :, 0, 0].sum()
-    chance = np.sqrt(np.square(patches.surfaces).mean() * len(rigid)) + 1e-9
+    total = _total(patches, (rigid @ nearest)[:, :, :1])
     left = shifts[:, :, 0] - rigid @ nearest[:, 0]
     return Fit(
         matrix / matrix[2, 2],
-        score=float(total / chance),
+        score=total / _chance(patches),
         density=float(total / np.prod(patches.size)),
         bend=float(np.sqrt(np.square(left).sum(axis=1).mean()) / patches.to_canvas[0, 0]),
         halves=halves,

@@ -49,6 +49,14 @@ def models_to_try(model: str) -> tuple[str, ...]:
     return RIG_MODELS if model == "auto" else (model,)
 
 
+def simplest_model(matrix: Array) -> str:
+    """The first model, from a similarity on, that can express the matrix."""
+    (a, b, _), (c, d, _), tilt = matrix / matrix[2, 2]
+    if np.abs(tilt[:2]).max() > 1e-12:
+        return "homography"
+    return "similarity" if np.allclose([a, b], [d, -c]) else "affine"
+
+
 def centre(size: Size) -> Array:
     return np.asarray((np.array(size[::-1]) - 1) / 2)
 

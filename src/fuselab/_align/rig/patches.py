@@ -11,6 +11,7 @@ from .geometry import Size, centre, magnification, overlap, similarity
 from .views import Pair
 
 _MOST_ENLARGED = 1.3  # canvas pixels to a pixel of the coarser image
+_LEAST_SIDE = 80  # but a tiny sensor's canvas still needs room for the shifts
 _PATCHES_ACROSS = 16
 
 
@@ -45,8 +46,9 @@ def measure(pairs: list[Pair], matrix: Array, side: float, reach: int) -> Patche
     low, high = overlap(matrix, ir_size, visible_size)
     extent = np.maximum(high - low, 1)
     coarser_pixel = max(1, magnification(matrix, ir_size))
-    scale = min(side / np.sqrt(extent.prod()), _MOST_ENLARGED / coarser_pixel)
-    cell = max(4, round(scale * np.sqrt(extent.prod()) / _PATCHES_ACROSS))
+    across = np.sqrt(extent.prod())
+    scale = np.clip(_MOST_ENLARGED / coarser_pixel, _LEAST_SIDE / across, side / across)
+    cell = max(4, round(scale * across / _PATCHES_ACROSS))
     columns, rows = (max(1, round(length * scale / cell)) for length in extent)
     size = (rows * cell, columns * cell)
     padded = (size[0] + 2 * reach, size[1] + 2 * reach)

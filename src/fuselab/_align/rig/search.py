@@ -8,11 +8,12 @@ from scipy import fft
 
 from ..._core.arrays import Array
 from ..._core.work import ordered_map
-from .geometry import Size, centre, fitted, similarity
+from .geometry import Size, centre, fitted, magnification, similarity
 from .views import Pair
 
 _THUMBNAIL = 110  # the root of its area in pixels
 _ZOOMS = 1.04 ** np.arange(-28, 29)  # the infrared's field of view over the visible's: 1/3 to 3
+_ZOOMS_FROM_START = 1.04 ** np.arange(-6, 7)
 _DEGREES = np.arange(-5, 5.1, 2.5)
 _REACH = 0.4  # of the narrower view's width and height, either way
 _CANDIDATES = 4
@@ -25,13 +26,22 @@ class Candidate:
     score: float
 
 
-def search(pairs: list[Pair], *, shift_only: bool) -> list[Candidate]:
-    """The transforms at the highest few peaks of the pairs' summed correlation, best first."""
-    zooms, angles = (np.ones(1), np.zeros(1)) if shift_only else (_ZOOMS, _DEGREES)
+def search(pairs: list[Pair], start: Array | None, *, shift_only: bool) -> list[Candidate]:
+    """The transforms at the highest few peaks of the pairs' summed correlation, best first.
+
+    They are sought around ``start``, or else around the fitted infrared image.
+    """
     sizes = pairs[0][0].size, pairs[0][1].size
+    middle, zooms = (fitted(*sizes), _ZOOMS) if start is None else (start, _ZOOMS_FROM_START)
+    zooms, angles = (np.ones(1), np.zeros(1)) if shift_only else (zooms, _DEGREES)
+    if start is None:
+        by_narrower = [zooms[zooms <= 1], zooms[zooms > 1]]
+    else:
+        wider = magnification(start, sizes[0]) > fitted(*sizes)[0, 0]
+        by_narrower = [zooms[:0], zooms] if wider else [zooms]
     halves = [
-        _Half(sizes, narrow, chosen, angles)
-        for narrow, chosen in enumerate([zooms[zooms <= 1], zooms[zooms > 1]])
+        _Half(sizes, middle, narrow, chosen, angles)
+        for narrow, chosen in enumerate(by_narrower)
         if chosen.size
     ]
     found = []
@@ -47,18 +57,20 @@ class _Half:
     Its thumbnail keeps one size, so that scores at all zooms compare, and slides over the other's.
     """
 
-    def __init__(self, sizes: tuple[Size, Size], narrow: int, zooms: Array, angles: Array) -> None:
+    def __init__(
+        self, sizes: tuple[Size, Size], middle: Array, narrow: int, zooms: Array, angles: Array
+    ) -> None:
         self.narrow = narrow
-        own, other = sizes[narrow], sizes[1 - narrow]
+        own = sizes[narrow]
         shrink = _THUMBNAIL / np.sqrt(own[0] * own[1])
         self.size = (round(own[0] * shrink), round(own[1] * shrink))
         height, width = (fft.next_fast_len(round(n * (1 + 2 * _REACH)), True) for n in self.size)
         self.window = (height, width)
         self.turns = [similarity(shrink, angle, centre(own), centre(self.size)) for angle in angles]
-        scales = fitted(*sizes)[0, 0] * zooms
+        onto_own = middle if narrow else np.linalg.inv(middle)
         self.zooms = [
-            similarity(shrink * scale, 0, centre(other), centre(self.window))
-            for scale in (scales if narrow else 1 / scales)
+            similarity(shrink * scale, 0, centre(own), centre(self.window)) @ onto_own
+            for scale in (zooms if narrow else 1 / zooms)
         ]
 
     def correlate(self, pair: Pair) -> Array:

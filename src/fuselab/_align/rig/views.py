@@ -27,7 +27,7 @@ class View:
 
     gray: Array
     picture: Array
-    """255 where there is a picture, and 0 on the padding around it."""
+    """255 where there is a picture, and 0 on the padding around it and where it has no data."""
     size: Size
     """The original's, to whose pixels all transforms refer."""
 
@@ -60,7 +60,7 @@ def sample_pairs(pairs: Iterable[tuple[Array, Array]]) -> list[Pair]:
     kept: list[Pair] = []
     stride = 1
     for index, (ir, visible) in enumerate(pairs):
-        ir, visible = check_image(ir, "infrared"), check_image(visible, "visible")
+        ir, visible = check_image(ir, "infrared", allow_nan=True), check_image(visible, "visible")
         if kept and (ir.shape[:2], visible.shape[:2]) != (kept[0][0].size, kept[0][1].size):
             raise FuselabError(
                 f"pair {index + 1} is {size_text(ir.shape)} and {size_text(visible.shape)}, but "
@@ -78,18 +78,32 @@ def sample_pairs(pairs: Iterable[tuple[Array, Array]]) -> list[Pair]:
 
 def _view(image: Array, *, infrared: bool) -> View:
     size = (image.shape[0], image.shape[1])
-    gray = to_gray(image)
+    gray, measured = _without_gaps(to_gray(image))
     if min(size) >= 3 and infrared:
         gray = _without_dead_pixels(gray)
     if (factor := _LONGEST_SIDE / max(size)) < 1:
         small = (max(1, round(size[1] * factor)), max(1, round(size[0] * factor)))
         gray = cv2.resize(gray, small, interpolation=cv2.INTER_AREA)
+        measured = cv2.resize(measured, small, interpolation=cv2.INTER_NEAREST_EXACT)
     picture = _picture(gray)
     low, high = np.percentile(gray[picture > 0], [0.1, 99.9])
     gray = np.clip((gray - np.float32(low)) / np.float32(high - low or 1), 0, 1)
     if not infrared:
         gray = np.log(gray + np.float32(_BLACK))
-    return View(gray, picture, size)
+    return View(gray, picture & measured, size)
+
+
+def _without_gaps(gray: Array) -> tuple[Array, Array]:
+    """NaN replaced by the nearest value, and a mask that is 0 on gaps wider than two pixels."""
+    missing = np.isnan(gray)
+    measured = np.where(missing, np.uint8(0), np.uint8(255))
+    if missing.all():
+        return np.zeros_like(gray), measured
+    if missing.any():
+        from scipy.ndimage import distance_transform_edt  # SciPy is slow to import
+
+        gray = gray[tuple(distance_transform_edt(missing, None, False, return_indices=True))]
+    return gray, cv2.morphologyEx(measured, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
 
 
 def _without_dead_pixels(gray: Array) -> Array:
