@@ -1,5 +1,6 @@
 """The yardsticks, and the ways of timing and weighing, that the benchmarks share."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -55,6 +56,11 @@ def whole_process(command: Sequence[object]) -> tuple[float, float]:
     report = subprocess.check_output([sys.executable, "-c", _WEIGH, *map(str, command)], text=True)
     seconds, peak = map(float, report.split())
     return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def write_bytecode(source: str = fuselab.__path__[0]) -> None:
+    """As pip does. A checkout under PYTHONDONTWRITEBYTECODE is otherwise parsed on every run."""
+    compileall.compile_dir(source, quiet=1)
 
 
 def first_run(command: Sequence[object]) -> float:

@@ -11,7 +11,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import DATA, FUSELAB, decode_yardstick, enlarge, first_run, whole_process
+from common import (
+    DATA,
+    FUSELAB,
+    decode_yardstick,
+    enlarge,
+    first_run,
+    whole_process,
+    write_bytecode,
+)
 
 PEER = Path(__file__).parents[1] / ".venv-focusweave"
 RUNS = 5
@@ -68,6 +76,7 @@ def main() -> None:
     cases = parser.parse_args().cases or CASES
     if unknown := set(cases) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
+    write_bytecode()
     pcb = DATA / "stacks" / "pcb"
     frames = sorted(pcb.iterdir())
     with tempfile.TemporaryDirectory() as name:

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from functools import partial
 
-from common import FUSELAB, first_run, median_time
+from common import FUSELAB, first_run, median_time, write_bytecode
 
 
 def seconds(*command: str) -> float:
@@ -28,7 +28,9 @@ def compare_demo(other_source: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--demo", metavar="SRC")
+    write_bytecode()
     if other_source := parser.parse_args().demo:
+        write_bytecode(other_source)
         compare_demo(other_source)
         return
     yardstick = seconds(sys.executable, "-c", "import numpy, cv2")

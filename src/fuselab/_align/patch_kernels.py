@@ -6,6 +6,7 @@ from .._core.arrays import Array
 from .._core.jit import summing_kernel
 
 F = np.float32
+U = np.uint64  # an index that cannot be negative needs no check for wrapping around
 _TERMS = 6
 
 
@@ -34,20 +35,16 @@ def _sum_products(
         left, top = starts[patch, 0], starts[patch, 1]
         level = mean[top + side // 2, left + side // 2]  # removed, to spare float32's digits
         for row in range(side):
-            y, at = top + row, row * side
-            above, here, below = mean[y - 1, left:], mean[y, left:], mean[y + 1, left:]
-            before, after = mean[y, left - 1 :], mean[y, left + 1 :]
-            a, b = fixed[y, left:], moved[y, left:]
-            value, curvature = terms[1, at:], terms[2, at:]
-            dx, dy, difference = terms[3, at:], terms[4, at:], terms[5, at:]
-            for x in range(side):
-                value[x] = here[x] - level
-                curvature[x] = before[x] + after[x] + above[x] + below[x] - F(4) * here[x]
-            for x in range(side):
-                dx[x] = F(0.5) * (after[x] - before[x])
-                dy[x] = F(0.5) * (below[x] - above[x])
-            for x in range(side):
-                difference[x] = a[x] - b[x]
+            y = U(top + row)
+            for column in range(side):
+                x, at = U(left + column), U(row * side + column)
+                before, here, after = mean[y, x - U(1)], mean[y, x], mean[y, x + U(1)]
+                above, below = mean[y - U(1), x], mean[y + U(1), x]
+                terms[1, at] = here - level
+                terms[2, at] = before + after + above + below - F(4) * here
+                terms[3, at] = F(0.5) * (after - before)
+                terms[4, at] = F(0.5) * (below - above)
+                terms[5, at] = fixed[y, x] - moved[y, x]
         for i in range(_TERMS):
             for j in range(i + 1):
                 total = F(0)

@@ -1,5 +1,6 @@
 """``fuselab demo``."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import typer
@@ -39,8 +40,10 @@ def command(
     with Drafts(overwrite=overwrite) as drafts, rehearsing(f"{__package__}.rehearse", "demo"):
         for path in (*files, fused, comparison, *night):
             drafts.check(path)
-        _stack(files, fused, comparison, drafts)
-        _night(night, drafts)
+        with ThreadPoolExecutor(1) as beside:
+            pair = beside.submit(night_pair)
+            _stack(files, fused, comparison, drafts)
+        _night(*pair.result(), night, drafts)
     say(f"Open {comparison} and {night[-1]}")
 
 
@@ -65,8 +68,7 @@ def score_stack(image: Array, frames: list[Array]) -> None:
     print_scores(score(image, frames, metrics=["qg", "qnmi", "ncie", "ag", "en"]), "paper")
 
 
-def _night(paths: list[Path], drafts: Drafts) -> None:
-    ir, visible = night_pair()
+def _night(ir: Array, visible: Array, paths: list[Path], drafts: Drafts) -> None:
     image = fuse_thermal(ir, visible).image
     panels = {"Infrared (simulated)": ir, "Visible (simulated)": visible, "Fused": image}
     for path, picture in zip(paths, (*panels.values(), contact_sheet(panels)), strict=True):
@@ -76,4 +78,4 @@ def _night(paths: list[Path], drafts: Drafts) -> None:
 
 
 def score_night(image: Array, ir: Array, visible: Array) -> None:
-    print_scores(score(image, ir=ir, visible=visible, metrics=["tbc", "qg", "vif"]), "paper")
+    print_scores(score(image, ir=ir, visible=visible, metrics=["tbc", "qg", "qnmi"]), "paper")

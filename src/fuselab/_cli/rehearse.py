@@ -22,11 +22,11 @@ def stack(method: str, path: str) -> None:
 
 def demo() -> None:
     """All that follows the demo's stack."""
-    from .._simulate.night import night_pair
     from .._thermal.pipeline import fuse_thermal
     from .demo import score_night, score_stack
 
-    ir, visible = night_pair()
+    visible = np.random.default_rng(0).integers(0, 256, (_SIDE, _SIDE, 3), np.uint8)
+    ir = visible[::-1, :, 0].copy()
     score_night(fuse_thermal(ir, visible).image, ir, visible)
     score_stack(visible, [visible, visible[::-1].copy()])
 

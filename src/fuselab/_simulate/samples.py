@@ -4,6 +4,7 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.errors import require
+from .._core.work import ordered_map
 from .defocus import Layer, expose, render
 
 _WIDEST_BLUR = 6.0
@@ -27,4 +28,5 @@ def motorcycle_stack(count: int) -> list[Array]:
     scene = [motorcycle_scene(count - 1)]
     random = np.random.default_rng(0)
     aperture = _WIDEST_BLUR / (count - 1)
-    return [expose(render(scene, focus, aperture), _NOISE, random) for focus in range(count)]
+    renders = ordered_map(lambda focus: render(scene, focus, aperture), range(count))
+    return [expose(image, _NOISE, random) for image in renders]
