@@ -13,6 +13,7 @@ from ._stack.pipeline import fuse_stack
 from ._stack.project import project
 from ._stack.result import StackResult
 from ._thermal.pipeline import ThermalResult, fuse_thermal
+from ._thermal.stream import ThermalStream
 from ._version import __version__
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "TargetScore",
     "ThermalImage",
     "ThermalResult",
+    "ThermalStream",
     "TrainingResult",
     "ValidationResult",
     "__version__",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
@@ -15,9 +16,9 @@ from .._core.work import Progress, no_progress, reporting
 from .._io.output import Drafts
 from .._io.video_stream import VideoStream, paired_frames
 from .._io.write_video import video_container, write_video
-from .._thermal.fuser import ThermalFuser
 from .._thermal.registration import SAMPLED_PAIRS, find_rig
 from .._thermal.settings import ThermalSettings
+from .._thermal.stream import PairStream
 from .thermal_files import ThermalOutputs
 
 _NOTICEABLE_SECONDS = 0.25
@@ -43,7 +44,8 @@ def thermal_video(
     )
     if videos.visible.dtype != np.uint8:
         warn(f"{outputs.fused}: has 8 bits, which players expect, though {visible} has more")
-    with closing(videos.fused(settings, rig.matrix, progress)) as frames:
+    with_rig = replace(settings, transform=rig, align=None, points=None)
+    with closing(videos.fused(with_rig, progress)) as frames:
         write_video(drafts, outputs.fused, frames, like=videos.visible, quality=outputs.quality)
     outputs.save_rig(drafts, rig)
 
@@ -91,10 +93,11 @@ class _Videos:
             return list(islice(pairs, 1))
 
     def fused(
-        self, settings: ThermalSettings, to_visible: Array, progress: Progress
+        self, settings: ThermalSettings, progress: Progress
     ) -> Generator[tuple[Fraction, Array], None, None]:
         """A frame for each visible frame that the infrared video covers, timed from the first."""
-        fuser, names = ThermalFuser(settings), (str(self.ir.path), str(self.visible.path))
+        names = str(self.ir.path), str(self.visible.path)
+        stream = PairStream(settings, names)
         expected = (self._end - self._begin) * self.visible.rate if self._end < math.inf else 0
         first: Fraction | None = None
         last: Fraction | None = None
@@ -105,11 +108,9 @@ class _Videos:
                     alone += 1
                     continue
                 progress("Fusing", done, max(round(expected), done + 1))
-                elapsed = None if last is None else float(shot.time - last)
+                elapsed = 0 if last is None else float(shot.time - last)
                 first, last = shot.time if first is None else first, shot.time
-                image = fuser.fuse(
-                    heat.load(), shot.load(), to_visible, names=names, elapsed=elapsed
-                )
+                image = stream.fuse(heat.load(), shot.load(), elapsed)
                 white = white_level(image, names[1], settings.data_range)
                 yield last - first, convert_depth(image, np.uint8, white)
                 done += 1

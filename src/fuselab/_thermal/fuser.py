@@ -1,14 +1,20 @@
 """Fusing infrared and visible arrays, with the settings checked once."""
 
+from functools import partial
+
 import numpy as np
 
 from .._core.arrays import Array, check_image, size_text, to_gray, white_level
 from .._core.errors import Advice, FuselabError, warn
 from .._core.false_colour import has_colour, is_false_colour
 from .._core.ranges import warn_if_dim
-from .heat import heat_levels
+from .._filters.fill import known_pixels, without_nan
+from .._filters.planes import in_bands
+from .heat import heat_levels, sensor_values
 from .pair import Pair
+from .palette import DEFAULT_PALETTE, Scale
 from .place import coverage, place
+from .reading import Reading, steady_limits
 from .settings import ThermalSettings
 from .smoothing import TemporalSmoother
 
@@ -20,9 +26,10 @@ class ThermalFuser:
         self._method, self._options = settings.chosen_method, settings.method_options
         self._black_hot = settings.polarity == "black-hot"
         self._ir_colours = settings.colour_from == "ir"
-        self._data_range = settings.data_range
+        self._data_range, self._settings = settings.data_range, settings
         self._smoother = TemporalSmoother()
         self._first = True
+        self._coverage: tuple[object, Array | None] = None, None
 
     def fuse(
         self,
@@ -37,9 +44,9 @@ class ThermalFuser:
         """An image of the visible one's size and type.
 
         ``to_visible`` takes infrared pixels to visible ones. ``elapsed`` is the seconds since a
-        video's previous frame.
+        video's previous frame. NaN in ``ir`` is no data, and the visible image shows there.
         """
-        ir, visible = check_image(ir, names[0]), check_image(visible, names[1])
+        ir, visible = check_image(ir, names[0], allow_nan=True), check_image(visible, names[1])
         size, white = visible.shape[:2], white_level(visible, names[1], self._data_range)
         self._method.check_size(size, names[1])
         if to_visible is None and ir.shape[:2] != size:
@@ -47,36 +54,73 @@ class ThermalFuser:
                 f"{names[0]}: is {size_text(ir.shape)}, but {names[1]} is {size_text(size)}",
                 "align them",
             )
+        known = known_pixels(ir) if ir.dtype.kind == "f" and np.isnan(ir.min()) else None
+        if known is not None:
+            if not known.any() and elapsed is None:
+                raise FuselabError(f"{names[0]}: holds no data, only NaN")
+            ir = without_nan(ir)
         if elapsed is None or self._first:
             warn_if_dim(visible, names[1], self._data_range)
             if not self._ir_colours:
                 _warn_if_coloured(ir, visible, names)
         self._smoother.elapsed, self._first = elapsed, False
-        heat = heat_levels(ir, self._black_hot, self._smoother)
+        heat = heat_levels(ir, self._black_hot, self._smoother, known, self._settings.range)
         heat_has_colours = self._ir_colours and ir.ndim == 3
         colours, colours_white, covered = visible, white, None
         if self._ir_colours:
             colours, colours_white = ir, white_level(ir, names[0]) if heat_has_colours else 1.0
-        if to_visible is not None and not (
-            ir.shape[:2] == size and np.array_equal(to_visible, np.eye(3))
-        ):
-            heat, covered = place(heat, to_visible, size), coverage(ir.shape, to_visible, size)
+        matrix = np.eye(3) if to_visible is None else to_visible
+        is_in_place = ir.shape[:2] == size and np.array_equal(matrix, np.eye(3))
+        if not is_in_place:
+            heat = place(heat, matrix, size)
             if self._ir_colours:
-                colours = place(ir.astype(np.float32), to_visible, size)
-            if heat_has_colours and covered is not None:
-                colours *= covered[..., None]
+                colours = place(ir.astype(np.float32), matrix, size)
+        if not is_in_place or known is not None:
+            covered = self._covered(ir.shape, matrix, size, known)
+        if heat_has_colours and covered is not None:
+            colours = colours * covered[..., None]
         pair = Pair(
             heat=heat,
-            luma=to_gray(visible, 255 / white),
+            luma=_luma(visible, 255 / white),
             colours=colours,
             colours_white=colours_white,
             dtype=visible.dtype,
             white=white,
             smoother=self._smoother,
+            reading=partial(self._reading, ir, known, matrix, in_celsius),
+            wants_colour_bar=self._settings.colour_bar,
             covered=covered,
             heat_has_colours=heat_has_colours,
         )
         return self._method.fuse(pair, self._options)
+
+    def _covered(
+        self,
+        ir_size: tuple[int, ...],
+        to_visible: Array,
+        size: tuple[int, ...],
+        known: Array | None,
+    ) -> Array | None:
+        """From frame to frame, it is usually the same."""
+        key = ir_size, to_visible.tobytes(), size, None if known is None else known.tobytes()
+        if key != self._coverage[0]:
+            self._coverage = key, coverage(ir_size, to_visible, size, known)
+        return self._coverage[1]
+
+    def _reading(
+        self, ir: Array, known: Array | None, to_visible: Array, in_celsius: bool
+    ) -> Reading:
+        values, settings = sensor_values(ir, self._black_hot), self._settings
+        low, high = settings.range or steady_limits(values, known, self._smoother)
+        scale = Scale(low, high, settings.palette or DEFAULT_PALETTE, " °C" * in_celsius)
+        return Reading(values, known, to_visible, scale)
+
+
+def _luma(visible: Array, scale: float) -> Array:
+    """In bands, which stay in the cache."""
+    luma = np.empty(visible.shape[:2], np.float32)
+    in_bands(lambda rows: np.copyto(luma[rows], to_gray(visible[rows], scale)), luma.shape)
+    return luma
 
 
 def _warn_if_coloured(ir: Array, visible: Array, names: tuple[str, str]) -> None:

@@ -8,7 +8,9 @@ from .._baselines.table import BASELINES, ONLY_FOR_FOCUS, Baseline
 from .._core.arrays import Array
 from .._core.method import Method
 from .._core.options import Options
+from .detail import DetailOptions, fuse_detail
 from .max import fuse_max
+from .overlay import OverlayOptions, fuse_overlay
 from .pair import Pair
 from .salient import SalientOptions, fuse_salient
 
@@ -21,6 +23,12 @@ THERMAL_METHODS: dict[str, Method[Callable[[Pair, Any], Array]]] = {
     "salient": Method(
         fuse_salient, SalientOptions, "Visible colour and detail, with warm targets raised"
     ),
+    "overlay": Method(
+        fuse_overlay, OverlayOptions, "Chosen temperatures in a palette, over the visible image"
+    ),
+    "detail": Method(
+        fuse_detail, DetailOptions, "All the heat in a palette, with the visible image's outlines"
+    ),
     "max": Method(fuse_max, Options, "The brighter of the two at each pixel"),
     **{
         name: Method(partial(_fuse_by_baseline, row.fuse), row.options, row.summary, row.megapixels)
@@ -28,4 +36,5 @@ THERMAL_METHODS: dict[str, Method[Callable[[Pair, Any], Array]]] = {
         if name not in ONLY_FOR_FOCUS
     },
 }
+PALETTE_METHODS = ("overlay", "detail")
 DEFAULT_THERMAL_METHOD = "salient"

@@ -12,7 +12,9 @@ from .._filters.perspective import warp_perspective
 _FEATHER = 0.03  # of the infrared image's shorter side
 
 
-def place(values: Array, to_visible: Array, size: tuple[int, ...]) -> Array:
+def place(
+    values: Array, to_visible: Array, size: tuple[int, ...], interpolation: int = cv2.INTER_CUBIC
+) -> Array:
     """Float32 values in an image of ``size``, mirrored beyond the edge, for steady statistics."""
     outline = project(to_visible, corners(values.shape[:2])).astype(np.float32)
     area = max(cv2.contourArea(cv2.convexHull(outline)), 1)
@@ -20,13 +22,19 @@ def place(values: Array, to_visible: Array, size: tuple[int, ...]) -> Array:
     if shrink > 1.2:  # or fine detail would alias
         values = cv2.GaussianBlur(values, (0, 0), math.sqrt(shrink**2 - 1) / 2)
     placed = warp_perspective(
-        values, np.linalg.inv(to_visible), size, cv2.INTER_CUBIC, cv2.BORDER_REFLECT
+        values, np.linalg.inv(to_visible), size, interpolation, cv2.BORDER_REFLECT
     )
-    return np.asarray(np.maximum(placed, 0, out=placed))
+    # Cubic interpolation overshoots, and no level or colour is negative.
+    return np.asarray(np.maximum(placed, min(values.min(), 0), out=placed))
 
 
-def coverage(ir_size: tuple[int, ...], to_visible: Array, size: tuple[int, ...]) -> Array | None:
-    """1 inside the infrared image, fading to 0 towards those of its edges that are in view."""
+def coverage(
+    ir_size: tuple[int, ...], to_visible: Array, size: tuple[int, ...], known: Array | None = None
+) -> Array | None:
+    """1 inside the infrared image, fading to 0 towards those of its edges that are in view.
+
+    It also fades towards areas that are not ``known``. Lone pixels are no such area.
+    """
     width, height = ir_size[1], ir_size[0]
     view = project(np.linalg.inv(to_visible), corners(size[:2]))
     fade = _FEATHER * min(width, height)
@@ -39,6 +47,9 @@ def coverage(ir_size: tuple[int, ...], to_visible: Array, size: tuple[int, ...])
             ramp = np.minimum(ramp, steps[::-1] / fade)
         ramps.append(ramp * ramp * (3 - 2 * ramp))
     inside = np.outer(ramps[1], ramps[0])
+    if known is not None:
+        areas = cv2.morphologyEx(known.view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+        inside *= np.clip((cv2.distanceTransform(areas, cv2.DIST_L2, 3) - 1) / 2, 0, 1)
     if inside.min() == 1:
         return None
     return warp_perspective(inside, np.linalg.inv(to_visible), size)

@@ -11,6 +11,7 @@ import numpy as np
 from .._core.arrays import Array, block_means
 from .._core.options import Options
 from .._filters.noise import fade_noise, noise_level
+from .._filters.planes import in_bands
 from .heat import sample
 from .pair import Pair
 
@@ -29,6 +30,7 @@ _DETAIL_REACH = 8.0  # cells
 _FAINT_SLOPE = 3.0  # gradients fainter than this have little say in the vote
 _DETAIL_WORTH = 55.0  # the favour for a unanimous vote
 _MOST_FOR_VISIBLE, _MOST_FOR_HEAT = 24.0, 4.0  # more for the heat would ring its targets
+_MOST_CHANGE = (0.5, 0.002, 0.01)  # of each of the three curves, from one frame to the next
 _SCAN_OPACITY = 0.9  # the optical depth of a coloured scan, such as PET, at strength 1
 
 
@@ -45,8 +47,8 @@ def fuse_salient(pair: Pair, options: SalientOptions) -> Array:
     pair = _without_noise(pair)
     if pair.heat_has_colours:
         return pair.finish(_scan_over_anatomy(pair, options.strength))
-    out = _favour(pair)
-    brighter(pair.heat, pair.luma, _curves(pair, options.strength), out, out)
+    out, curves = _favour(pair), _curves(pair, options.strength)
+    in_bands(lambda r: brighter(pair.heat[r], pair.luma[r], curves, out[r], out[r]), out.shape)
     return pair.finish(out)
 
 
@@ -63,9 +65,9 @@ def _without_noise(pair: Pair) -> Pair:
 
 def _curves(pair: Pair, strength: float) -> Array:
     """The table that :func:`kernels.brighter` reads, from the scene's statistics."""
-    samples = sample(pair.heat)
+    samples = sample(pair.heat, pair.covered)
     low, median, high = np.percentile(samples, [2, 50, 99.7])  # dead pixels lie beyond
-    coldest, ambient, spread = pair.smoother("scene", (low, median, samples.clip(low, high).std()))
+    coldest, ambient, spread = low, median, samples.clip(low, high).std()
     heat = np.arange(257.0)
     excess, spread = np.maximum(heat - ambient, 0), spread + _LEAST_SPREAD
     ordinary = 1 - _ramp(excess / (_HALF_NOTABLE * spread))
@@ -76,7 +78,8 @@ def _curves(pair: Pair, strength: float) -> Array:
     shown = heat + ordinary * veil * np.expm1(-heat / veil)
     wanted, room = _GAIN * warmth * shown, _HEADROOM * (256.01 - shown)
     raised = shown + wanted * room / np.hypot(wanted, room)
-    return np.stack([raised, -np.expm1(-_GLOW * warmth), ordinary], axis=1).astype(np.float32)
+    curves = np.stack([raised, -np.expm1(-_GLOW * warmth), ordinary], axis=1)
+    return pair.smoother("curves", curves, _MOST_CHANGE).astype(np.float32)
 
 
 def _ramp(values: Array) -> Array:

@@ -4,15 +4,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from .._align.models import ALIGNMENTS
 from .._align.rig import Rig
 from .._core.arrays import Array, FilePath
-from .._core.errors import FuselabError
+from .._core.errors import Advice, FuselabError
 from .._core.method import Method
 from .._core.options import Options, check_choice, look_up, parse_options
 from .._io.radiometry import Overrides
-from .methods import DEFAULT_THERMAL_METHOD, THERMAL_METHODS
+from .methods import DEFAULT_THERMAL_METHOD, PALETTE_METHODS, THERMAL_METHODS
 from .pair import Pair
+from .palette import palette_colours
 
 POLARITIES = ("white-hot", "black-hot")
 COLOUR_SOURCES = ("visible", "ir")
@@ -51,9 +54,28 @@ class ThermalSettings:
         check_choice(self.colour_from, COLOUR_SOURCES, "colour source")
         if self.data_range is not None and not 0 < self.data_range < float("inf"):
             raise FuselabError(f"the data range must be a positive number, not {self.data_range}")
+        self._check_scale()
         if self.align is not None:
             check_choice(self.align, ALIGNMENTS, "alignment")
         if self.transform is not None and (self.align or self.points is not None):
             raise FuselabError("a transform is used as it is", "leave out align and points")
         if self.points is not None and self.align == "none":
             raise FuselabError("points are for aligning", "leave them out, or choose a model")
+
+    def _check_scale(self) -> None:
+        has_palette = self.method in PALETTE_METHODS
+        if (self.palette is not None or self.colour_bar) and not has_palette:
+            raise FuselabError(
+                f"{self.method} shows no palette",
+                *(Advice("use {method}", method=name) for name in PALETTE_METHODS),
+            )
+        if has_palette and self.colour_from == "ir":
+            raise FuselabError(
+                f"{self.method} has colours of its own", Advice("leave out {colour_from}")
+            )
+        if self.palette is not None:
+            palette_colours(self.palette)
+        if self.range is not None and not (
+            np.shape(self.range) == (2,) and -np.inf < self.range[0] < self.range[1] < np.inf
+        ):
+            raise FuselabError(f"the range is {self.range}", "give a low number and then a higher")

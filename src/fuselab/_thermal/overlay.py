@@ -1,0 +1,63 @@
+"""The ``overlay`` method: chosen temperatures in a palette, over the natural visible image."""
+
+from typing import Annotated
+
+import cv2
+import numpy as np
+from msgspec import Meta
+
+from .._core.arrays import Array
+from .._core.errors import FuselabError
+from .._core.options import Options
+from .heat import sample, without_specks
+from .pair import Pair
+from .reading import Reading
+from .smoothing import TemporalSmoother
+
+_NOTABLE = 4.5  # median absolute deviations, which are three standard deviations of noise
+_SOFTNESS = 0.4  # of the threshold's height above the scene
+_LEAST_SHARE, _MOST_SHARE = 0.02, 0.6  # of the way from the scene's median to its hottest spot
+
+
+class OverlayOptions(Options, frozen=True, kw_only=True):
+    above: Annotated[
+        float | None, Meta(description="show what is warmer than this; by default, what stands out")
+    ] = None
+    below: Annotated[float | None, Meta(description="show what is colder than this")] = None
+    opacity: Annotated[float, Meta(ge=0, le=1, description="how far the palette covers")] = 0.85
+
+    def __post_init__(self) -> None:
+        if self.above is not None and self.below is not None and self.above >= self.below:
+            raise FuselabError(
+                f"nothing is above {self.above:g} and below {self.below:g}", "exchange them"
+            )
+
+
+def fuse_overlay(pair: Pair, options: OverlayOptions) -> Array:
+    reading = pair.reading()
+    values, above, below = reading.placed(pair.luma.shape), options.above, options.below
+    if above is None and below is None:
+        chosen = _standing_out(values, reading, pair.smoother)
+    else:
+        within = (values > (-np.inf if above is None else above)) & (
+            values < (np.inf if below is None else below)
+        )
+        chosen = cv2.GaussianBlur(within.astype(np.float32), (3, 3), 0)
+    chosen *= np.float32(options.opacity)
+    return pair.paint(lambda rows: reading.scale.colours(values[rows]), chosen, reading)
+
+
+def _standing_out(values: Array, reading: Reading, smoother: TemporalSmoother) -> Array:
+    """From 0 to 1, around a threshold that a flame does not lift above the people near it."""
+    samples = sample(reading.values, reading.known)
+    cool, ambient = np.percentile(samples, [2, 50]).tolist()
+    rise = float(without_specks(reading.values).max()) - ambient
+    if rise <= 0:
+        return np.zeros_like(values)
+    notable = _NOTABLE * float(np.median(np.abs(samples - ambient)))
+    margin = min(max(notable, 1.5 * (ambient - cool), _LEAST_SHARE * rise), _MOST_SHARE * rise)
+    ambient, margin = smoother.range("threshold", ambient, margin, levels=0.3)
+    share = (values - np.float32(ambient + (1 - _SOFTNESS / 2) * margin)) / np.float32(
+        _SOFTNESS * margin
+    )
+    return np.asarray(share.clip(0, 1, out=share))

@@ -1,0 +1,47 @@
+"""The infrared image as a measurement, for the methods that show it in a palette."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .._core.arrays import Array
+from .heat import sample, without_specks
+from .palette import Scale
+from .place import place
+from .smoothing import TemporalSmoother
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The sensor's own pixels and values, with no-data filled in.
+
+    Attributes:
+        known: Which pixels were measured; ``None`` for all.
+    """
+
+    values: Array
+    known: Array | None
+    to_visible: Array
+    scale: Scale
+
+    def placed(self, size: tuple[int, ...]) -> Array:
+        """On the visible image's pixels. Linear interpolation does not ring around a hot spot."""
+        return place(self.values, self.to_visible, size, cv2.INTER_LINEAR)
+
+    @property
+    def magnification(self) -> float:
+        """Visible pixels to each infrared one."""
+        return float(np.sqrt(abs(np.linalg.det(self.to_visible[:2, :2] / self.to_visible[2, 2]))))
+
+
+def steady_limits(
+    values: Array, known: Array | None, smoother: TemporalSmoother
+) -> tuple[float, float]:
+    """From the coldest parts to the hottest spot that is no dead pixel."""
+    smooth = without_specks(values)
+    low = float(np.percentile(sample(smooth, known), 0.5))
+    if (span := float(smooth.max()) - low) <= 0:
+        return low, low + 1
+    low, span = smoother.range("palette", low, span, levels=0.2)  # a palette can be steep
+    return low, low + span
