@@ -150,6 +150,22 @@ def lifted_veil() -> None:
     save("refine", dict(zip(("Default", "--refine", "The truth"), crops, strict=True)))
 
 
+def radiometric_files() -> None:
+    """FLIR files from Nervengift's read_thermal.py and Wikimedia Commons, under CC0."""
+    for name in ("flir_example", "tower"):
+        path = DATA / "radiometric" / f"{name}.jpg"
+        panels = {"salient": fuselab.fuse_thermal(path).image}
+        for method in ("overlay", "detail"):
+            panels[method] = fuselab.fuse_thermal(path, method=method, colour_bar=True).image
+        height, width = panels["salient"].shape[:2]
+        size = (480, 480 * height // width)
+        small = {
+            key: cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+            for key, image in panels.items()
+        }
+        save(f"palettes-{name}", small)
+
+
 def night_street() -> None:
     ir, visible = night_pair()
 
@@ -170,4 +186,5 @@ if __name__ == "__main__":
     dusty_sensor()
     swaying_cup()
     lifted_veil()
+    radiometric_files()
     night_street()

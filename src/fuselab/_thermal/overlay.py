@@ -15,8 +15,9 @@ from .reading import Reading
 from .smoothing import TemporalSmoother
 
 _NOTABLE = 4.5  # median absolute deviations, which are three standard deviations of noise
+_FAR_ABOVE = 20  # times what is notable; that shows however hot the hottest spot is
 _SOFTNESS = 0.4  # of the threshold's height above the scene
-_LEAST_SHARE, _MOST_SHARE = 0.02, 0.6  # of the way from the scene's median to its hottest spot
+_LEAST_SHARE, _MOST_SHARE = 0.15, 0.6  # of the way from the scene's median to its hottest spot
 
 
 class OverlayOptions(Options, frozen=True, kw_only=True):
@@ -55,7 +56,8 @@ def _standing_out(values: Array, reading: Reading, smoother: TemporalSmoother) -
     if rise <= 0:
         return np.zeros_like(values)
     notable = _NOTABLE * float(np.median(np.abs(samples - ambient)))
-    margin = min(max(notable, 1.5 * (ambient - cool), _LEAST_SHARE * rise), _MOST_SHARE * rise)
+    faint = min(_LEAST_SHARE * rise, _FAR_ABOVE * notable)
+    margin = min(max(notable, 1.5 * (ambient - cool), faint), _MOST_SHARE * rise)
     ambient, margin = smoother.range("threshold", ambient, margin, levels=0.3)
     share = (values - np.float32(ambient + (1 - _SOFTNESS / 2) * margin)) / np.float32(
         _SOFTNESS * margin

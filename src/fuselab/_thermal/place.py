@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from .._align.models import corners, project
+from .._align.models import corners, project, translation
 from .._core.arrays import Array
 from .._filters.perspective import warp_perspective
 
@@ -21,9 +21,18 @@ def place(
     shrink = math.sqrt(values.shape[0] * values.shape[1] / area)
     if shrink > 1.2:  # or fine detail would alias
         values = cv2.GaussianBlur(values, (0, 0), math.sqrt(shrink**2 - 1) / 2)
-    placed = warp_perspective(
-        values, np.linalg.inv(to_visible), size, interpolation, cv2.BORDER_REFLECT
+    # OpenCV is several times slower past an image's edge, so the mirroring is done beforehand.
+    to_values, lengths = np.linalg.inv(to_visible), np.array(values.shape[1::-1])
+    view = project(to_values, corners(size[:2]))
+    before, after = (
+        np.clip(beyond + 3, 0, lengths).astype(int)
+        for beyond in (-view.min(axis=0), view.max(axis=0) - lengths)
     )
+    padded = cv2.copyMakeBorder(
+        values, before[1], after[1], before[0], after[0], cv2.BORDER_REFLECT
+    )
+    to_padded = translation(before) @ to_values
+    placed = warp_perspective(padded, to_padded, size, interpolation, cv2.BORDER_REFLECT)
     # Cubic interpolation overshoots, and no level or colour is negative.
     return np.asarray(np.maximum(placed, min(values.min(), 0), out=placed))
 

@@ -40,7 +40,8 @@ def steady_limits(
 ) -> tuple[float, float]:
     """From the coldest parts to the hottest spot that is no dead pixel."""
     smooth = without_specks(values)
-    low = float(np.percentile(sample(smooth, known), 0.5))
+    coldest, cool, warm = np.percentile(sample(smooth, known), [0.5, 10, 100]).tolist()
+    low = max(coldest, cool - (warm - cool) / 2)  # a corner of sky would take most of the palette
     if (span := float(smooth.max()) - low) <= 0:
         return low, low + 1
     low, span = smoother.range("palette", low, span, levels=0.2)  # a palette can be steep
