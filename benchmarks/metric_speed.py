@@ -1,15 +1,22 @@
 """The time to score MSRS triples that are already in memory, against decoding their three PNGs.
 
 The fused image is the pixel-wise maximum. Set ``FUSELAB_THREADS=1`` for one core.
+With ``--large FOLDER`` it scores the mean of that folder's frames against them, as a whole process,
+and then stops such a process at several moments. That takes minutes for ten frames of 24 MP.
 """
 
+import argparse
 import statistics
+import subprocess
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import fuselab
-from common import DATA, decode_yardstick, median_time
+from common import DATA, FUSELAB, decode_yardstick, median_time, whole_process
 from fuselab._core.work import thread_count
 from fuselab.metrics._table import METRICS
 
@@ -21,6 +28,9 @@ GROUPS = {
     **{name: [name] for name in SLOW},
 }
 EVERY = 30
+RUNS = 3
+STOPS = {"qp": (5, 9, 14), "qcb": (6,), "qcv": (6,), "viff": (6,), "fmi": (6,)}
+"""Metrics, and the seconds after which each is sent SIGTERM."""
 
 
 def time_triple(ir_file: Path, fused_file: Path) -> list[tuple[float, float]]:
@@ -33,11 +43,37 @@ def time_triple(ir_file: Path, fused_file: Path) -> list[tuple[float, float]]:
     for names in GROUPS.values():
         decode = decode_yardstick([fused_file, ir_file, visible_file])
         work = partial(fuselab.score, fused, ir=ir, visible=visible, metrics=names)
-        times.append((median_time(work), decode))
+        times.append((median_time(work, RUNS), decode))
     return times
 
 
-def main() -> None:
+def time_to_stop(command: list[object], after: float) -> float:
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        time.sleep(after)
+        if process.poll() is not None:
+            return float("nan")
+        start = time.perf_counter()
+        process.terminate()
+        process.wait()
+        return time.perf_counter() - start
+
+
+def large(frames: Path) -> None:
+    files = sorted(frames.iterdir())
+    mean = sum(fuselab.read(file).astype(np.float32) for file in files) / len(files)
+    with tempfile.TemporaryDirectory() as folder:
+        fused = Path(folder) / "fused.tif"
+        fuselab.write(fused, np.rint(mean).astype(fuselab.read(files[0]).dtype))
+        command = [*FUSELAB, "score", fused, *files]
+        seconds, peak = whole_process(command)
+        print(f"Default score, {len(files)} sources: {seconds:.0f} s, {peak:.2f} GB", flush=True)
+        for name, moments in STOPS.items():
+            for after in moments:
+                wait = time_to_stop([*command, "--metrics", name], after)
+                print(f"{name}, signalled after {after} s: stops in {wait:.2f} s", flush=True)
+
+
+def triples_of_msrs() -> None:
     files = sorted((DATA / "msrs" / "ir").iterdir())[::EVERY]
     with tempfile.TemporaryDirectory() as folder:
         triples = [time_triple(file, Path(folder) / "fused.png") for file in files]
@@ -49,4 +85,9 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", type=Path, metavar="FOLDER")
+    if frames := parser.parse_args().large:
+        large(frames)
+    else:
+        triples_of_msrs()

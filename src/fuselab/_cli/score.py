@@ -23,6 +23,7 @@ from .shared import (
     Overwrite,
     option,
 )
+from .terminal import progress_bars
 
 _JSON_VERSION = 1
 
@@ -82,16 +83,18 @@ def command(
         "boxes": boxes,
         "crop_border": crop_border,
     }
-    scores = score(
-        fused,
-        sources or (),
-        ir=ir,
-        visible=visible,
-        truth=truth,
-        metrics=metrics,
-        convention=convention,
-        **parameters,
-    )
+    with progress_bars() as progress:
+        scores = score(
+            fused,
+            sources or (),
+            ir=ir,
+            visible=visible,
+            truth=truth,
+            metrics=metrics,
+            convention=convention,
+            progress=progress,
+            **parameters,
+        )
     each = (mask or boxes) and scores.keys() & {"tbc", "tbc_n"}
     targets = score_targets(fused, ir=ir, **parameters) if each else []
     if explain:

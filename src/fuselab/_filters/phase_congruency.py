@@ -1,13 +1,20 @@
-"""Kovesi's phase congruency (Videre 1, 1999) and its principal moments (DICTA 2003)."""
+"""Kovesi's phase congruency (Videre 1, 1999) and its principal moments (DICTA 2003).
+
+The filters are as large as the image, so only one orientation's responses exist at a time.
+"""
+
+from functools import partial
 
 import numpy as np
 
 from .._core.arrays import Array
+from .._core.work import for_each
+from .fourier import transform
+from .windows import bands
 
 _WAVELENGTHS = 3 * 2.1 ** np.arange(4)
-_ANGLES = np.arange(6) * np.pi / 6
+_ANGLES = (np.arange(6) * np.pi / 6).tolist()
 _RADIAL_SIGMA = np.log(0.55)
-_ANGULAR_SIGMA = np.pi / 6 / 1.2
 _EPSILON = 1e-4
 # A Rayleigh distribution's mean plus two deviations, over Kovesi's empirical 1.7.
 _NOISE_MARGIN = float(np.sqrt(np.pi / 2) + 2 * np.sqrt(2 - np.pi / 2)) / 1.7
@@ -17,64 +24,99 @@ class PhaseCongruency:
     """A bank of log-Gabor filters, four scales by six orientations, for images of one size."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
+        self._bands = bands(shape)
+        self._radial = np.empty((len(_WAVELENGTHS), *shape), np.float32)
+        self._direction = np.empty(shape, np.float32)
+        for_each(self._design, self._bands)
+        self._noise_gains = [self._noise_gain(angle) for angle in _ANGLES]
+
+    def __call__(self, image: Array) -> list[Array]:
+        """Three planes: the congruency, its largest moment and its smallest."""
+        spectrum = np.zeros(image.shape, np.complex64)
+        np.subtract(image, image.mean(), out=spectrum.real)
+        transform(spectrum[None])
+        spectrum *= np.float32(1 / image.size)
+        responses = np.empty(self._radial.shape, np.complex64)
+        sums = [np.zeros(image.shape, np.float32) for _ in range(5)]
+        for angle, gain in zip(_ANGLES, self._noise_gains, strict=True):
+            for_each(partial(self._filter, spectrum, angle, responses), self._bands)
+            transform(responses, inverse=True)
+            noise = float(np.sqrt(_median_power(responses[0]) / np.log(2) * gain)) * _NOISE_MARGIN
+            for_each(partial(_add_orientation, responses, angle, noise, sums), self._bands)
+        for_each(partial(_finish, sums), self._bands)
+        return sums[:3]
+
+    def _design(self, rows: slice) -> None:
+        shape = self._direction.shape
         y, x = (
             np.fft.fftfreq(side).astype(np.float32) * (side / (side - side % 2)) for side in shape
         )
-        radius, direction = np.hypot(y[:, None], x), np.arctan2(-y[:, None], x)
-        radius[0, 0] = 1
-        offsets = np.log(radius) + np.log(_WAVELENGTHS, dtype=np.float32)[:, None, None]
-        self._radial = np.exp(offsets**2 / float(-2 * _RADIAL_SIGMA**2)) * _low_pass(shape)
-        self._radial[:, 0, 0] = 0
-        self._angular = []
-        for angle in _ANGLES.tolist():
-            turn = np.abs(direction - angle)
-            self._angular.append(
-                np.exp(np.minimum(turn, 2 * np.pi - turn) ** 2 / (-2 * _ANGULAR_SIGMA**2))
-            )
-        self._noise_gains = [_noise_gain(self._radial, spread) for spread in self._angular]
+        radius = np.hypot(y[rows, None], x)
+        offsets = np.log(np.where(radius > 0, radius, 1))
+        offsets = offsets + np.log(_WAVELENGTHS, dtype=np.float32)[:, None, None]
+        passed = _low_pass(shape, rows) * (radius > 0)
+        self._radial[:, rows] = np.exp(offsets**2 / float(-2 * _RADIAL_SIGMA**2)) * passed
+        self._direction[rows] = np.arctan2(-y[rows, None], x)
 
-    def __call__(self, image: Array) -> Array:
-        """Three planes: the congruency, its largest moment and its smallest."""
-        from scipy import fft
+    def _spread(self, angle: float, rows: slice) -> Array:
+        from .congruency_kernels import angular_spread
 
-        spectrum = fft.fft2((image - image.mean()).astype(np.float32))
-        energies, amplitudes, xx, yy, xy = np.zeros((5, *image.shape), np.float32)
-        for angle, spread, gain in zip(_ANGLES, self._angular, self._noise_gains, strict=True):
-            responses = fft.ifft2(spectrum * spread * self._radial, overwrite_x=True)
-            energy, amplitude = _weighted_energy(responses, gain)
-            energies += energy
-            amplitudes += amplitude
-            squared = (energy / np.maximum(amplitude, 1e-20)) ** 2
-            cosine, sine = float(np.cos(angle)), float(np.sin(angle))
-            xx += squared * (cosine * cosine / 3)
-            yy += squared * (sine * sine / 3)
-            # A quarter of the textbook's cross term, as in the code behind the published scores.
-            xy += squared * (cosine * sine / 6)
-        gap = np.sqrt(xy * xy + (xx - yy) ** 2) + _EPSILON
-        return np.array(
-            [energies / (amplitudes + _EPSILON), (xx + yy + gap) / 2, (xx + yy - gap) / 2]
-        )
+        spread = np.empty_like(self._direction[rows])
+        angular_spread(self._direction[rows].ravel(), angle, spread.ravel())
+        return spread
+
+    def _noise_gain(self, angle: float) -> float:
+        """White noise's power in the sum of the even filters, over that in the finest filter."""
+        spread = self._spread(angle, slice(None))
+        total = self._radial.sum(axis=0) * spread
+        even = (total + np.roll(total[::-1, ::-1], 1, axis=(0, 1))) / 2
+        finest = self._radial[0] * spread
+        return float(np.sum(even**2, dtype=float) / np.sum(finest**2, dtype=float))
+
+    def _filter(self, spectrum: Array, angle: float, responses: Array, rows: slice) -> None:
+        from .congruency_kernels import apply_filter
+
+        spread = self._spread(angle, rows).ravel()
+        for radial, response in zip(self._radial[:, rows], responses[:, rows], strict=True):
+            apply_filter(_pairs(spectrum[rows]), spread, radial.ravel(), _pairs(response))
 
 
-def _low_pass(shape: tuple[int, ...]) -> Array:
+def _low_pass(shape: tuple[int, ...], rows: slice) -> Array:
     """A Butterworth filter. On an odd side it is one sample off centre, as Kovesi's was."""
     y, x = (np.fft.fftshift(np.arange(side, dtype=np.float32) - side // 2) / side for side in shape)
-    return np.asarray(1 / (1 + ((y[:, None] ** 2 + x**2) / 0.45**2) ** 15))
+    return np.asarray(1 / (1 + ((y[rows, None] ** 2 + x**2) / 0.45**2) ** 15))
 
 
-def _noise_gain(radial: Array, spread: Array) -> float:
-    """White noise's power in the sum of the even filters, over that in the finest filter."""
-    total = radial.sum(axis=0) * spread
-    even = (total + np.roll(total[::-1, ::-1], 1, axis=(0, 1))) / 2
-    return float(np.sum(even**2, dtype=float) / np.sum((radial[0] * spread) ** 2, dtype=float))
+def _pairs(values: Array) -> Array:
+    return values.view(np.float32).ravel()
 
 
-def _weighted_energy(responses: Array, noise_gain: float) -> tuple[Array, Array]:
-    """One orientation's energy above the noise, weighted by its spread of scales; its amplitude."""
-    sizes = np.abs(responses)
-    amplitude, total = sizes.sum(axis=0), responses.sum(axis=0)
-    responses *= np.conj(total) * (1 / (np.abs(total) + _EPSILON))
-    energy = (responses.real - np.abs(responses.imag)).sum(axis=0)
-    noise = float(np.sqrt(np.median(sizes[0] ** 2) / np.log(2) * noise_gain)) * _NOISE_MARGIN
-    width = amplitude / (sizes.max(axis=0) + _EPSILON) / len(responses)
-    return np.maximum(energy - noise, 0) / (1 + np.exp(10 * (0.5 - width))), amplitude
+def _median_power(response: Array) -> float:
+    from .congruency_kernels import near_median, powers
+
+    values = np.empty(response.size, np.float32)
+    powers(_pairs(response), values)
+    near, lower = near_median(values.view(np.uint32))
+    ranks = [(values.size - 1) // 2 - lower, values.size // 2 - lower]
+    return float(np.partition(near, ranks)[ranks].view(np.float32).mean())
+
+
+def _add_orientation(
+    responses: Array, angle: float, noise: float, sums: list[Array], rows: slice
+) -> None:
+    from .congruency_kernels import add_moments, weighted_energy
+
+    a, b, c, d = map(_pairs, responses[:, rows])
+    energy, amplitude = weighted_energy(a, b, c, d, noise)
+    energies, xx, yy, xy, amplitudes = (plane[rows].ravel() for plane in sums)
+    energies += energy
+    amplitudes += amplitude
+    add_moments(energy, amplitude, angle, xx, yy, xy)
+
+
+def _finish(sums: list[Array], rows: slice) -> None:
+    """Overwrite the first three sums with the congruency and its moments."""
+    energies, xx, yy, xy, amplitudes = (plane[rows] for plane in sums)
+    energies /= amplitudes + _EPSILON
+    gap, trace = np.sqrt(xy * xy + (xx - yy) ** 2) + _EPSILON, xx + yy
+    xx[:], yy[:] = (trace + gap) / 2, (trace - gap) / 2

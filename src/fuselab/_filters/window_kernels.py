@@ -14,6 +14,7 @@ Taps = tuple[float, ...]
 U = np.uint64
 _TILE = 160  # a window's rows of this many columns fit the first-level cache
 _LANES = 8
+_ROWS = 4
 
 
 @kernel
@@ -48,30 +49,43 @@ def _fill(images: Array, first: int, second: int, left: int, width: int, tile: A
 
 
 @kernel
+def _down_four_rows(tile: Array, taps: Taps, out: Array) -> None:
+    """The vertical pass for four rows at once, which share most of their loads."""
+    wide_vectors()
+    pitch = _TILE + (len(taps) + _LANES - 2) // _LANES * _LANES
+    for x in range(pitch):
+        a, b = _weighed(tile, x, pitch, taps), _weighed(tile, x + pitch, pitch, taps)
+        c = _weighed(tile, x + 2 * pitch, pitch, taps)
+        d = _weighed(tile, x + 3 * pitch, pitch, taps)
+        out[U(x)], out[U(x + pitch)], out[U(x + 2 * pitch)], out[U(x + 3 * pitch)] = a, b, c, d
+
+
+@kernel
 def window_moments(images: Array, taps: Taps, pairs: Array, out: Array) -> None:
     """Fill ``out`` with each image's local means, then with each pair's local covariances."""
     wide_vectors()
     count, height, rim = len(images), images.shape[1], len(taps) - 1
     pitch = _TILE + (rim + _LANES - 1) // _LANES * _LANES
-    tile, columns = _aligned_zeros(height * pitch)[: height * pitch], _aligned_zeros(pitch)
+    tile, columns = _aligned_zeros((height + _ROWS) * pitch), _aligned_zeros(_ROWS * pitch)
+    filled = tile[: height * pitch].reshape(height, pitch)
     for left in range(0, out.shape[2], _TILE):
         width = min(_TILE, out.shape[2] - left)
-        whole_vectors = (width + rim + _LANES - 1) // _LANES * _LANES
         for index in range(len(out)):
             first, second = index, -1
             if index >= count:
                 first, second = pairs[index - count, 0], pairs[index - count, 1]
-            _fill(images, first, second, left, width + rim, tile.reshape(height, pitch))
+            _fill(images, first, second, left, width + rim, filled)
             for y in range(out.shape[1]):
-                for x in range(whole_vectors):
-                    columns[x] = _weighed(tile, y * pitch + x, pitch, taps)
+                if y % _ROWS == 0:
+                    _down_four_rows(tile[y * pitch :], taps, columns)
+                row = y % _ROWS * pitch
                 if second < 0:
                     for x in range(width):
-                        out[index, y, U(left + x)] = _weighed(columns, x, 1, taps)
+                        out[index, y, U(left + x)] = _weighed(columns, row + x, 1, taps)
                 else:
                     for x in range(width):
                         means = out[first, y, U(left + x)] * out[second, y, U(left + x)]
-                        out[index, y, U(left + x)] = _weighed(columns, x, 1, taps) - means
+                        out[index, y, U(left + x)] = _weighed(columns, row + x, 1, taps) - means
 
 
 @kernel

@@ -4,6 +4,7 @@ Strips stay in the processor's cache, and keep memory flat. They are float64 bec
 a small difference of large sums.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import combinations
@@ -17,6 +18,9 @@ from .._core.work import for_each, spans, thread_count
 
 _STRIP_ROWS = 40
 _TILE_COLUMNS = 320
+_STRIPS_IN_A_TASK = 8  # one is over too soon, and a signal waits for the tasks under way
+_BAND_PIXELS = 1 << 19
+_LARGE_PIXELS = 1 << 22
 
 
 class Moments(NamedTuple):
@@ -39,17 +43,26 @@ def box(size: int) -> Array:
     return np.full(size, 1 / size)
 
 
+def is_large(shape: tuple[int, ...]) -> bool:
+    """Whether to spare memory before time, and keep nothing that can be computed again."""
+    return math.prod(shape) > _LARGE_PIXELS
+
+
+def bands(shape: tuple[int, ...]) -> list[slice]:
+    """Runs of rows that are each worth a task, with small temporary arrays."""
+    return spans(shape[0], max(_BAND_PIXELS // shape[1], 1))
+
+
 def sum_over_strips(function: Callable[[slice], ArrayLike], height: int) -> Array:
     """Add up a function of each strip of ``range(height)``, computed on all cores."""
     strips = spans(height, _STRIP_ROWS)
     results: list[ArrayLike] = [0] * len(strips)
-    shares = min(thread_count(), -(-len(strips) // 2))
+    in_a_task = min(max(-(-len(strips) // thread_count()), 2), _STRIPS_IN_A_TASK)
 
-    def share(first: int) -> None:  # one task for each thread, as a strip is over too soon
-        for index in range(first, len(strips), shares):
-            results[index] = function(strips[index])
+    def task(indices: slice) -> None:
+        results[indices] = map(function, strips[indices])
 
-    for_each(share, range(shares))
+    for_each(task, spans(len(strips), in_a_task))
     return np.asarray(np.sum(np.array(results, np.float64), axis=0))
 
 

@@ -12,6 +12,7 @@ from .._core.arrays import Array, FilePath
 from .._core.errors import Advice, FuselabError, Message
 from .._core.options import look_up
 from .._core.ranges import with_white
+from .._core.work import Progress, no_progress, reporting
 from .._io.find import frame_files
 from ..metrics._conventions import CONVENTIONS, Colour, Convention
 from ..metrics._gray import GrayImage
@@ -39,6 +40,7 @@ def score(
     mask: ImageLike | None = None,
     boxes: Boxes | None = None,
     crop_border: bool = False,
+    progress: Progress | None = None,
 ) -> dict[str, float]:
     """Score a fused image. Images are arrays or files.
 
@@ -62,6 +64,7 @@ def score(
         boxes: For TBC: the targets, as a label file or a folder of those; or as rows of
             ``(left, top, right, bottom)`` in pixels.
         crop_border: Cut a uniform border, such as DroneVehicle's, from all the images.
+        progress: Called as ``progress(stage, done, total)``.
 
     Returns:
         Each metric's name and score. An undefined score is NaN, with a warning.
@@ -95,11 +98,15 @@ def score(
     if colour == "channels" and scored.fused.ndim == 2:
         colour = "matlab"
     result = _channels(scored.fused, scored.name, data_range, colour)
+    progress = progress or no_progress
+    for plane in result:
+        plane.progress = progress
 
     def matching(image: ImageLike, role: str) -> Channels:
         return _channels(*scored.beside(image, role), data_range, colour)
 
-    inputs = [matching(source, f"source {i}") for i, source in enumerate(listed)]
+    reading = reporting(listed, "reading", len(listed), progress) if listed else ()
+    inputs = [matching(source, f"source {i}") for i, source in enumerate(reading)]
     if visible is not None and scored.ir is not None:
         ranged, white = with_white(scored.ir, data_range, infrared=True)
         # Infrared first, as in the one toolkit where the order matters.
@@ -108,7 +115,7 @@ def score(
     references = inputs if truth is None else [matching(truth, "the truth")]
     target = cache(lambda: scored.target(mask, boxes, percentile, cold))
     scores = {}
-    for name in names:
+    for name in reporting(names, "scoring", len(names), progress):
         key = ALIASES.get(name, name)
         if METRICS[key].needs == "targets":
             scores[name] = METRICS[key].function(result[0], mask=target(), ring=ring, cold=cold)

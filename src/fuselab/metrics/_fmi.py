@@ -11,7 +11,7 @@ from .._core.arrays import Array
 from .._core.options import look_up
 from .._filters.windows import sum_over_strips
 from ._gradients import sobel
-from ._gray import Image, as_gray_images, pixels_of, too_small
+from ._gray import Image, as_gray_images, in_turn, too_small
 
 
 def fmi(
@@ -58,7 +58,8 @@ def fmi(
         return math.nan
     height, width = result.pixels.shape
     fused_features, total = extract(result.pixels), 0.0
-    for features in map(extract, pixels_of(result, planes)[1:]):
+    for plane in in_turn("fmi", result, planes):
+        features = extract(plane.pixels)
 
         def strip(rows: slice, features: Array = features) -> float:
             tall = slice(rows.start, rows.stop + 2)

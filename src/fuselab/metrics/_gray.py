@@ -1,6 +1,6 @@
 """An image as the metrics see it, with the intermediate results that they share."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -10,6 +10,8 @@ import numpy as np
 from .._core.arrays import GRAY_WEIGHTS, Array, check_image, size_text, white_level
 from .._core.errors import FuselabError, warn
 from .._core.ranges import warn_if_dim
+from .._core.work import Progress, no_progress, ordered_map, reporting
+from .._filters.windows import bands, is_large
 
 LEVELS = 256
 # Above float32's rounding on 0..255, and far below one step of a 16-bit image (0.004).
@@ -23,7 +25,8 @@ class GrayImage:
     """One gray image on 0..255. Each derived quantity is computed once, when first asked for.
 
     ``pixels`` is ``uint8`` if every value is whole and else float64, so every type that holds the
-    same image takes the same path. ``values`` is always float64.
+    same image takes the same path. ``values`` is always float64. The slow metrics report to the
+    fused image's ``progress``.
     """
 
     def __init__(
@@ -32,6 +35,7 @@ class GrayImage:
         self.name = name
         self.data_range = data_range
         self.pixels = _gray_on_255(check_image(image, name), name, data_range, gray)
+        self.progress: Progress = no_progress
         self._shared: dict[Hashable, Any] = {}
 
     @cached_property
@@ -100,6 +104,21 @@ def pixels_of(fused: GrayImage, sources: Sequence[GrayImage]) -> list[Array]:
     return [plane.pixels for plane in (fused, *sources)]
 
 
+def in_turn(metric: str, fused: GrayImage, sources: Sequence[GrayImage]) -> Iterator[GrayImage]:
+    """The sources, with progress if they are large enough to wait for."""
+    progress = fused.progress if is_large(fused.pixels.shape) else no_progress
+    return reporting(sources, metric, len(sources), progress)
+
+
+def map_images(
+    metric: str, function: Callable[[GrayImage], Result], fused: GrayImage, images: list[GrayImage]
+) -> Iterator[Result]:
+    """Small images go on all cores. Large ones go one at a time, which bounds the memory."""
+    if is_large(fused.pixels.shape):
+        return map(function, in_turn(metric, fused, images))
+    return ordered_map(function, images)
+
+
 def undefined(metric: str, reason: str) -> float:
     warn(f"{metric} is undefined: {reason}")
     return float("nan")
@@ -117,6 +136,11 @@ def too_small(metric: str, plane: GrayImage, side: int) -> bool:
 def _gray_on_255(image: Array, name: str, data_range: float | None, gray: Gray) -> Array:
     warn_if_dim(image, name, data_range)
     scale = 255 / white_level(image, name, data_range)
+    parts = [_band_on_255(image[rows], scale, gray) for rows in bands(image.shape)]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _band_on_255(image: Array, scale: float, gray: Gray) -> Array:
     values = image if image.dtype == np.uint8 and scale == 1 else _on_255(image, scale)
     if image.ndim == 3 and gray == "opencv":
         # In float32 and in this channel order, so that halves round as they do in that toolkit.

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array
+from .._filters.windows import is_large
 from ._gray import LEVELS, GrayImage
 
 
@@ -17,16 +18,19 @@ def stretched(plane: GrayImage) -> Array:
         levels = np.floor((values - low) / (high - low or 1) * 255 + 0.5).astype(np.uint8)
         return np.asarray(cv2.LUT(plane.pixels, levels) if whole else levels)
 
-    return plane.shared("stretched", compute)
+    return compute() if is_large(plane.pixels.shape) else plane.shared("stretched", compute)
 
 
 def spectrum(plane: GrayImage) -> Array:
     """The half of the stretched image's Fourier transform that a real image needs."""
     from scipy import fft
 
-    return plane.shared(
-        "spectrum", lambda: np.asarray(fft.rfft2(stretched(plane).astype(np.float32)))
-    )
+    def compute() -> Array:
+        return np.asarray(
+            fft.fft(fft.rfft(stretched(plane).astype(np.float32)), axis=0, overwrite_x=True)
+        )
+
+    return compute() if is_large(plane.pixels.shape) else plane.shared("spectrum", compute)
 
 
 def from_spectrum(half: Array, shape: tuple[int, ...]) -> Array:

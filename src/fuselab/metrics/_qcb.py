@@ -7,11 +7,8 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array
-from .._core.work import ordered_map, spans
-from ._gray import GrayImage, Image, as_gray_images, undefined
+from ._gray import GrayImage, Image, as_gray_images, map_images, undefined
 from ._perception import cycles, from_spectrum, spectrum, stretched
-
-_PIXELS_AT_ONCE = 1 << 15
 
 
 def qcb(fused: Image, sources: Sequence[Image], *, data_range: float | None = None) -> float:
@@ -47,14 +44,12 @@ def qcb(fused: Image, sources: Sequence[Image], *, data_range: float | None = No
     for plane in (result, *planes):
         if not stretched(plane).any():
             return undefined("qcb", f"{plane.name} is flat")
-    fused_contrast, *contrasts = ordered_map(_masked_contrast, (result, *planes))
-    total = 0.0
-    for part in spans(fused_contrast.size, _PIXELS_AT_ONCE):
-        kept, salience = np.zeros((2, part.stop - part.start))
-        for contrast in contrasts:
-            add_kept_contrast(contrast[part], fused_contrast[part], kept, salience)
-        total += sum_of_ratios(kept, salience)
-    return total / fused_contrast.size
+    contrasts = map_images("qcb", _masked_contrast, result, [result, *planes])
+    fused_contrast = next(contrasts)
+    kept, salience = np.zeros((2, fused_contrast.size))
+    for contrast in contrasts:
+        add_kept_contrast(contrast, fused_contrast, kept, salience)
+    return sum_of_ratios(kept, salience) / fused_contrast.size
 
 
 def _masked_contrast(plane: GrayImage) -> Array:

@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array
-from .._core.work import ordered_map
 from ._gradients import magnitude, sobel
-from ._gray import GrayImage, Image, as_gray_images, undefined
+from ._gray import GrayImage, Image, as_gray_images, map_images, undefined
 from ._perception import cycles, from_spectrum, spectrum, stretched
 
 _BLOCK = 16
@@ -53,7 +52,7 @@ def qcv(fused: Image, sources: Sequence[Image], *, data_range: float | None = No
         seen = from_spectrum(difference, shape)
         return np.sum(salience * _block_means(np.square(seen, out=seen))), np.sum(salience)
 
-    error, weight = np.sum(list(ordered_map(sums, planes)), axis=0)
+    error, weight = np.sum(list(map_images("qcv", sums, result, planes)), axis=0)
     return float(error / weight) if weight else undefined("qcv", "the sources have no edges")
 
 

@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array
-from .._core.work import ordered_map
 from ._gradients import magnitude
-from ._gray import Image, as_gray_images, pixels_of, too_small
+from ._gray import GrayImage, Image, as_gray_images, map_images, too_small
 from ._qw import WINDOW, qw, weighted_quality
 
 _SLOPE, _LEVEL = np.array([-1, 0, 1], np.float32), np.ones(3, np.float32)
@@ -40,12 +39,12 @@ def qe(fused: Image, sources: Sequence[Image], *, data_range: float | None = Non
     result, planes = as_gray_images(fused, sources, data_range)
     if too_small("qe", result, WINDOW):
         return math.nan
-    edge_images = list(ordered_map(_prewitt, pixels_of(result, planes)))
+    edge_images = list(map_images("qe", _prewitt, result, [result, *planes]))
     return qw(result, planes) * weighted_quality(edge_images)
 
 
-def _prewitt(pixels: Array) -> Array:
-    values = pixels.astype(np.float32)
+def _prewitt(plane: GrayImage) -> Array:
+    values = plane.pixels.astype(np.float32)
     dx = cv2.sepFilter2D(values, -1, _SLOPE, _LEVEL, borderType=cv2.BORDER_CONSTANT)
     dy = cv2.sepFilter2D(values, -1, _LEVEL, _SLOPE, borderType=cv2.BORDER_CONSTANT)
     return magnitude(dx, dy)

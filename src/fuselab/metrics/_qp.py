@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from .._core.arrays import Array
-from .._core.work import ordered_map
 from .._filters.phase_congruency import PhaseCongruency
-from .._filters.windows import gaussian, moments, sum_over_strips
-from ._gray import Image, as_gray_images, pixels_of, too_small, undefined
+from .._filters.windows import gaussian, is_large, moments, sum_over_strips
+from ._gray import Image, as_gray_images, in_turn, too_small, undefined
 
 _SALIENT = 0.1
-_CONSTANT = 1e-4
 _WINDOW = gaussian(11, 1.5)
+_small_filters = lru_cache(maxsize=1)(PhaseCongruency)
 
 
 def qp(fused: Image, sources: Sequence[Image], *, data_range: float | None = None) -> float:
@@ -45,28 +45,43 @@ def qp(fused: Image, sources: Sequence[Image], *, data_range: float | None = Non
     result, planes = as_gray_images(fused, sources, data_range)
     if too_small("qp", result, _WINDOW.size):
         return math.nan
-    fused_maps, *maps = ordered_map(PhaseCongruency(result.pixels.shape), pixels_of(result, planes))
-    strongest = maps[0]
-    for other in maps[1:]:
-        strongest = np.where(other[0] > strongest[0], other, strongest)
-    maps.append(strongest)
-    masks = np.array([features[0] > _SALIENT for features in maps])
-    count = int(np.count_nonzero(masks[-1]))
+    shape = result.pixels.shape
+    congruency = PhaseCongruency(shape) if is_large(shape) else _small_filters(shape)
+    fused_maps = congruency(result.pixels)
+    best, strongest = np.full((2, len(fused_maps), *shape), -np.inf, np.float32)
+    for plane in in_turn("qp", result, planes):
+        maps = congruency(plane.pixels)
+        _keep_best_correlations(fused_maps, maps, best)
+        stronger = maps[0] > strongest[0]
+        for k in range(len(maps)):
+            np.copyto(strongest[k], maps[k], where=stronger)
+        del maps  # before the next source's are made
+    count = int(np.count_nonzero(strongest[0] > _SALIENT))
     if not count:
         return undefined("qp", "the sources have no salient features")
-    return math.prod(
-        _best_correlations(fused_maps[k], [features[k] for features in maps], masks) / count
-        for k in range(len(fused_maps))
-    )
+    sums = _keep_best_correlations(fused_maps, list(strongest), best)
+    return float(np.prod(sums / count))
 
 
-def _best_correlations(fused: Array, maps: list[Array], masks: Array) -> float:
-    images = [np.pad(image, _WINDOW.size // 2) for image in (fused, *(masks * maps))]
+def _keep_best_correlations(fused_maps: list[Array], maps: list[Array], best: Array) -> Array:
+    """Raise ``best`` to these maps' local correlations, and give the sum of each of its planes."""
+    from ._similarity_kernels import keep_best_correlation
 
-    def strip(rows: slice) -> float:
-        local = moments(images, rows, _WINDOW)
-        spread = np.sqrt(np.abs(local.variance[0] * local.variance[1:]))
-        correlation = (local.with_first + _CONSTANT) / (spread + _CONSTANT)
-        return float(np.sum(np.max(correlation * masks[:, rows].reshape(len(maps), -1), axis=0)))
+    height, reach = len(maps[0]), _WINDOW.size // 2
 
-    return float(sum_over_strips(strip, len(fused)))
+    def strip(rows: slice) -> list[float]:
+        top, bottom = rows.start - reach, rows.stop + reach
+        near = slice(max(top, 0), min(bottom, height))
+        inside = np.s_[near.start - top : near.stop - top, reach:-reach]
+        pair = np.zeros((2, bottom - top, maps[0].shape[1] + 2 * reach), np.float32)
+        salient_near, salient = maps[0][near] > _SALIENT, maps[0][rows].ravel() > _SALIENT
+        sums = []
+        for fused, source, kept in zip(fused_maps, maps, best[:, rows], strict=True):
+            pair[0][inside], pair[1][inside] = fused[near], source[near] * salient_near
+            local = moments(list(pair), slice(0, len(kept)), _WINDOW)
+            sums.append(
+                keep_best_correlation(local.variance, local.with_first[0], salient, kept.ravel())
+            )
+        return sums
+
+    return sum_over_strips(strip, height)

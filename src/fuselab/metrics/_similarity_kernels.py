@@ -9,6 +9,7 @@ from ._statistics import FLAT
 
 _PIELLA_CONSTANT = (1e-6 * 255) ** 2
 _YANG_CONSTANT = 2e-16
+_ZHAO_CONSTANT = 1e-4
 
 
 @kernel
@@ -58,6 +59,20 @@ def piella_sums(mean: Array, variance: Array, with_fused: Array) -> tuple[float,
         quality += weight * mixed[i] / salience[i]
         weights += weight
     return quality, weights
+
+
+@summing_kernel
+def keep_best_correlation(variance: Array, covariance: Array, salient: Array, best: Array) -> float:
+    """Raise ``best`` to the correlation, which is 0 where not salient, and give its sum."""
+    wide_vectors()
+    total = 0.0
+    for i in range(best.size):
+        spread = np.sqrt(abs(variance[0, i] * variance[1, i]))
+        correlation = (covariance[i] + _ZHAO_CONSTANT) / (spread + _ZHAO_CONSTANT)
+        value = max(best[i], np.float32(correlation if salient[i] else 0.0))
+        best[i] = value
+        total += value
+    return total
 
 
 @summing_kernel
