@@ -1,5 +1,6 @@
 """Zhao, Laganiere and Liu's phase congruency metric."""
 
+import gc
 import math
 from collections.abc import Sequence
 from functools import lru_cache
@@ -48,6 +49,8 @@ def qp(fused: Image, sources: Sequence[Image], *, data_range: float | None = Non
     shape = result.pixels.shape
     congruency = PhaseCongruency(shape) if is_large(shape) else _small_filters(shape)
     fused_maps = congruency(result.pixels)
+    if is_large(shape):
+        gc.collect()  # compiling a kernel leaves cycles that hold its callers' arrays
     best, strongest = np.full((2, len(fused_maps), *shape), -np.inf, np.float32)
     for plane in in_turn("qp", result, planes):
         maps = congruency(plane.pixels)
