@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, event
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from . import rehearsal
 
@@ -18,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # order in which they are written.
 _FAST_MATH = {"nnan", "nsz", "contract"}
 _FunctionCache: Any = caching.FunctionCache  # which has no annotations
+_njit: Any = numba.njit  # whose annotations lack no_cfunc_wrapper
 
 
 def kernel(function: Function) -> Function:
@@ -31,7 +32,7 @@ def summing_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, fast_math: set[str]) -> Function:
-    dispatcher = numba.njit(
+    dispatcher = _njit(
         function, nogil=True, fastmath=fast_math, error_model="numpy", no_cfunc_wrapper=True
     )
     with suppress(RuntimeError, OSError):  # no folder for the cache is writable
