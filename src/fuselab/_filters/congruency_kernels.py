@@ -65,7 +65,7 @@ def near_median(bits: Array) -> tuple[Array, int]:
     near, found = np.empty(count + 1, np.uint32), 0
     for i in range(bits.size):
         near[U(found)] = bits[i]
-        found += U((bits[i] >> _BIN_SHIFT) - first) <= U(last - first)
+        found += 1 if U((bits[i] >> _BIN_SHIFT) - first) <= U(last - first) else 0
     return near[:count], lower
 
 

@@ -71,7 +71,7 @@ def keep_best_correlation(variance: Array, covariance: Array, salient: Array, be
         correlation = (covariance[i] + _ZHAO_CONSTANT) / (spread + _ZHAO_CONSTANT)
         value = max(best[i], np.float32(correlation if salient[i] else 0.0))
         best[i] = value
-        total += value
+        total += float(value)
     return total
 
 
