@@ -15,6 +15,14 @@ from fuselab._thermal.methods import THERMAL_METHODS
 from fuselab.metrics._conventions import CONVENTIONS
 from fuselab.metrics._table import ALIASES
 
+# A required argument may become optional. The old line holds as long as the new one does.
+RELAXED = {
+    "fuselab.fuse_thermal(ir, visible=None, **options)": (
+        "fuselab.fuse_thermal(ir, visible, **options)"
+    ),
+    "fuselab thermal IR VISIBLE?": "fuselab thermal IR VISIBLE",
+}
+
 
 def call(name, function):
     """A line for the name and its leading arguments, and one for each keyword."""
@@ -67,7 +75,8 @@ def tables():
 
 
 def surface():
-    return [*library(), *command_line(), *tables()]
+    lines = [*library(), *command_line(), *tables()]
+    return lines + [RELAXED[line] for line in lines if line in RELAXED]
 
 
 def test_the_public_surface_is_the_recorded_one():

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from .._align.infrared import infrared_like
 from .._core.arrays import Array, size_text
 from .._core.errors import Advice, FuselabError
 from .._io.output import Drafts
@@ -91,9 +92,12 @@ def _fuse(scene: Scene, settings: Settings, output: Path, drafts: Drafts) -> flo
 
 
 def _score(fused: Path, scene: Scene, scoring: Scoring, _: Drafts) -> dict[str, float]:
-    _check_sizes(scene.sources[0], (*scene.files[1:], fused), scoring.margin)
     cut = partial(_cut, margin=scoring.margin)
-    sources = [cut(path) for path in scene.sources]
+    if scene.thermal:
+        sources = [_infrared(scene, fused, scoring.margin), cut(scene.sources[1])]
+    else:
+        _check_sizes(scene.sources[0], (*scene.files[1:], fused), scoring.margin)
+        sources = [cut(path) for path in scene.sources]
     return score(
         cut(fused),
         () if scene.thermal else sources,
@@ -107,8 +111,18 @@ def _score(fused: Path, scene: Scene, scoring: Scoring, _: Drafts) -> dict[str, 
     )
 
 
-def _check_sizes(first: Path, others: tuple[Path, ...], margin: int) -> None:
-    size = read_header(first).shape[:2]
+def _infrared(scene: Scene, fused: Path, margin: int) -> Array | Path:
+    """A radiometric JPEG's size shows only once its counts are placed."""
+    path, visible = scene.sources
+    counts = infrared_like(path, read_header(visible).shape)
+    _check_sizes(path, (*scene.files[1:], fused), margin, counts.shape[:2])
+    return counts[margin:-margin, margin:-margin] if margin else path
+
+
+def _check_sizes(
+    first: Path, others: tuple[Path, ...], margin: int, size: tuple[int, ...] | None = None
+) -> None:
+    size = size or read_header(first).shape[:2]
     for path in others:
         if (its_size := read_header(path).shape[:2]) != size:
             raise FuselabError(

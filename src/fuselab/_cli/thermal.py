@@ -10,7 +10,9 @@ import typer
 from .._align.models import ALIGNMENTS
 from .._core.errors import FuselabError
 from .._io.output import Drafts
+from .._io.radiometry import Overrides
 from .._io.read import identify
+from .._io.thermal import is_grid
 from .._io.write import QUALITY
 from .._jobs.job import Outcome
 from .._jobs.thermal_files import ThermalOutputs, thermal_files
@@ -31,11 +33,39 @@ from .terminal import as_flag, progress_bars, say
 
 def command(
     ir: Annotated[Path, typer.Argument(help="The infrared image, folder or video.")],
-    visible: Annotated[Path, typer.Argument(help="The visible image, folder or video.")],
     output: Annotated[Path, output_option("PATH", "The image, folder or video to write.")],
+    visible: Annotated[
+        Path | None,
+        typer.Argument(
+            help="The visible image, folder or video. Leave it out for a FLIR JPEG that holds "
+            "its own photo, or for a folder from a drone's card."
+        ),
+    ] = None,
     method: Method = DEFAULT_THERMAL_METHOD,
     strength: Annotated[float | None, option("X", "How far warm targets are raised.")] = None,
+    above: Annotated[float | None, option("X", "For overlay: show heat above this.")] = None,
+    below: Annotated[float | None, option("X", "For overlay: show heat below this.")] = None,
     settings: Settings = None,
+    palette: Annotated[
+        str | None, option("NAME", "A Matplotlib colour map for the heat. [default: inferno]")
+    ] = None,
+    ends: Annotated[
+        tuple[float, float] | None,
+        option("LOW HIGH", "One scale for all, in °C or the infrared's own values.", "--range"),
+    ] = None,
+    colour_bar: Annotated[
+        bool, typer.Option("--colour-bar", help="Draw the scale, and mark the extremes.")
+    ] = False,
+    temperatures: Annotated[
+        Path | None, option("PATH", "Also write °C as a float TIFF; for folders, a folder of them.")
+    ] = None,
+    emissivity: Annotated[float | None, option("X", "In place of a FLIR file's own.")] = None,
+    distance: Annotated[
+        float | None, option("X", "In metres, in place of a FLIR file's own.")
+    ] = None,
+    reflected_temperature: Annotated[
+        float | None, option("X", "In °C, in place of a FLIR file's own.")
+    ] = None,
     polarity: Annotated[
         str, option("NAME", f"How the infrared shows heat: {' or '.join(POLARITIES)}.")
     ] = POLARITIES[0],
@@ -71,11 +101,12 @@ def command(
     quality: Annotated[int, option("N", "JPEG or video quality, from 1 to 100.")] = QUALITY,
     overwrite: Overwrite = False,
 ) -> None:
-    """Fuse infrared with visible light: two images, two folders or two videos.
+    """Fuse infrared with visible light: images, folders or videos, or one FLIR JPEG.
 
     Example: fuselab thermal ir.tif visible.jpg -o fused.jpg
     """
-    flags = {} if strength is None else {"strength": strength}
+    given = {"strength": strength, "above": above, "below": below}
+    flags = {name: value for name, value in given.items() if value is not None}
     chosen = ThermalSettings(
         method=method,
         options={**split_assignments(settings, "--set"), **flags},
@@ -86,11 +117,24 @@ def command(
         align=align or ("auto" if save_transform and not transform else None),
         transform=transform,
         points=points,
+        palette=palette,
+        range=ends,
+        colour_bar=colour_bar,
+        overrides=Overrides(
+            emissivity=emissivity, distance=distance, reflected_temperature=reflected_temperature
+        ),
     )
-    outputs = ThermalOutputs(fused=output, transform=save_transform, quality=quality)
-    kind, other = _kind(ir), _kind(visible)
+    outputs = ThermalOutputs(
+        fused=output, transform=save_transform, temperatures=temperatures, quality=quality
+    )
+    kind, other = _kind(ir), _kind(visible or ir)
     if kind != other:
         raise FuselabError(f"{ir}: is {kind}, but {visible} is {other}", "give two of one kind")
+    if kind == "a video" and visible is None:
+        raise FuselabError(f"{ir}: is a video", "give the visible video too")
+    if kind == "a video" and (temperatures or chosen.overrides.given):
+        flag = as_flag(next(iter(chosen.overrides.given), "temperatures"), None)
+        raise FuselabError(f"{flag} is for images and folders", "leave it out")
     if offset is not None and kind != "a video":
         raise FuselabError("--offset is for two videos", "leave it out")
     if extension and kind != "a folder":
@@ -98,7 +142,7 @@ def command(
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
         if kind == "an image":
             thermal_files(ir, visible, chosen, outputs, drafts, progress)
-        elif kind == "a video":
+        elif kind == "a video" and visible:
             thermal_video(ir, visible, chosen, outputs, drafts, offset=offset, progress=progress)
         else:
             suffix = extension and f".{extension.lstrip('.')}"
@@ -118,7 +162,7 @@ def command(
 def _kind(path: Path) -> str:
     if path.is_dir():
         return "a folder"
-    return "a video" if identify(path) == "video" else "an image"
+    return "a video" if not is_grid(path) and identify(path) == "video" else "an image"
 
 
 def _report(unpaired: list[str], outcomes: Iterable[Outcome], folder: Path) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .._core.errors import FuselabError
 from .find import FRAME_SUFFIXES, visible_files, warn_of_unread_pictures
+from .formats import grid
 
 INFRARED = ("ir", "infrared", "inf", "thermal", "lwir")
 VISIBLE = ("vi", "vis", "visible", "rgb")
@@ -33,9 +34,14 @@ def pictures_in(folder: Path) -> list[Path]:
     return visible_files(folder.iterdir(), FRAME_SUFFIXES)
 
 
-def pair_folders(folders: Sequence[Path]) -> Pairing:
-    """Pair the images of some folders. If no names agree, labels go: ``IR7`` is ``7_vis``."""
+def pair_folders(folders: Sequence[Path], *, grids: bool = False) -> Pairing:
+    """Pair the images of some folders. If no names agree, labels go: ``IR7`` is ``7_vis``.
+
+    With ``grids``, the first folder may hold CSV grids in place of images.
+    """
     listed = [pictures_in(folder) for folder in folders]
+    if grids and not listed[0]:
+        listed[0] = visible_files(folders[0].iterdir(), grid.SUFFIXES)
     for folder, files in zip(folders, listed, strict=True):
         if not files:
             raise FuselabError(f"{folder}: holds no images", "check the path")

@@ -78,12 +78,6 @@ def read_thermal(
     return open_thermal(Path(path), overrides)
 
 
-def read_infrared(path: FilePath) -> Array:
-    """For work that cannot use NaN: pixels that were not measured take the coldest value."""
-    counts = read_thermal(path).counts
-    return np.nan_to_num(counts, nan=np.nanmin(counts)) if counts.dtype.kind == "f" else counts
-
-
 def infrared_size(path: Path) -> tuple[int, ...]:
     if is_grid(path) or identify(path) == "JPEG":
         return read_thermal(path).counts.shape[:2]

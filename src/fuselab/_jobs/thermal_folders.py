@@ -1,4 +1,4 @@
-"""One job for each pair of an infrared folder and a visible one."""
+"""One job for each pair of an infrared folder and a visible one, or of a drone's card."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,13 +11,18 @@ from .._align.rig import Rig, read_rig
 from .._core.arrays import Array, size_text
 from .._core.errors import FuselabError, Wording, warnings_to
 from .._core.work import Progress, no_progress, reporting
+from .._io.card import pair_card, pair_shots
+from .._io.exif import Exif
 from .._io.find import IMAGE_SUFFIXES
 from .._io.output import Drafts, check_folder
-from .._io.pairs import pair_folders
-from .._io.read import read_header, read_image
+from .._io.pairs import Pairing, pair_folders, pictures_in
+from .._io.radiometry import Overrides
+from .._io.read import read_header, read_tags
+from .._io.thermal import infrared_size
 from .._io.write import output_format
 from .._thermal.registration import SAMPLED_PAIRS, find_rig, warn_if_unsure
 from .._thermal.settings import ThermalSettings
+from .._thermal.sources import Sources, open_sources
 from .groups import RECORDS
 from .job import Job, Outcome
 from .processes import in_processes
@@ -26,13 +31,15 @@ from .runner import Mapper, run_jobs
 from .thermal_files import ThermalOutputs, thermal_files
 
 _WORTH_PROCESSES = 50  # fewer pairs are done before a worker has started
+_FOCAL_LENGTH_AND_ZOOM = (37386, 41988, 41989)
 _Pair = tuple[Path, ...]
+"""The infrared file and the visible one, or a radiometric file that holds its own photo."""
 _Sizes = tuple[tuple[int, ...], ...]
 
 
 def thermal_folders(
     ir: Path,
-    visible: Path,
+    visible: Path | None,
     settings: ThermalSettings,
     outputs: ThermalOutputs,
     *,
@@ -41,33 +48,55 @@ def thermal_folders(
     wording: Wording,
     progress: Progress = no_progress,
 ) -> tuple[list[str], Iterator[Outcome]]:
-    """A line for each file that cannot be paired, and the pairs' outcomes as they end."""
-    folder, pairing = outputs.fused, pair_folders([ir, visible])
+    """A line for each file that cannot be paired, and the pairs' outcomes as they end.
+
+    Without ``visible``, ``ir`` is a folder from a camera's card, with files of both kinds.
+    """
+    folder, pairing = outputs.fused, _pairing(ir, visible) if visible else pair_card(ir)
     pairs = list(pairing.files.values())
-    if not pairs:
-        raise FuselabError(f"{ir}: no file pairs with one in {visible} ({pairing.problems[0]})")
     drafts = Drafts(overwrite=overwrite, inputs=[file for pair in pairs for file in pair])
     outputs.check(drafts, settings, folder=True)
-    check_folder(folder)
-    if folder.exists() and any(folder.samefile(source) for source in (ir, visible)):
-        raise FuselabError(f"{folder}: is also an input", "choose another folder for the results")
+    for made in filter(None, (folder, outputs.temperatures)):
+        check_folder(made)
+        if made.exists() and any(made.samefile(source) for source in (ir, visible or ir)):
+            raise FuselabError(f"{made}: is also an input", "choose another folder for the results")
     if suffix:
         output_format(folder / f"NAME{suffix}")
+    rigs: dict[_Pair, Rig] = {}
     if rig := _shared_rig(pairs, settings, str(ir), outputs.transform is not None, progress):
         with drafts:
             outputs.save_rig(drafts, rig)
-        settings = replace(settings, transform=rig, align=None, points=None)
-    jobs = [
-        _job(name, pair, settings, folder / f"{name}{suffix or _own_suffix(pair)}", outputs.quality)
-        for name, pair in pairing.files.items()
-    ]
+        rigs = dict.fromkeys(pairs, rig)
+    elif visible is None:
+        rigs = _flight_rigs(pairs, settings, str(ir), progress)
+    jobs = []
+    for name, pair in pairing.files.items():
+        own = replace(
+            outputs,
+            fused=folder / f"{name}{suffix or _own_suffix(pair)}",
+            transform=None,
+            temperatures=outputs.temperatures and outputs.temperatures / f"{name}.tif",
+        )
+        jobs.append(_job(name, pair, settings, rigs.get(pair), own))
     mapper: Mapper = in_processes if len(jobs) >= _WORTH_PROCESSES else map
     outcomes = run_jobs(jobs, folder / RECORDS, overwrite=overwrite, mapper=mapper, wording=wording)
     return pairing.problems, reporting(outcomes, "Fusing", len(jobs), progress)
 
 
+def _pairing(ir: Path, visible: Path) -> Pairing:
+    """By name, or else as a card's files that were sorted into two folders."""
+    by_name = pair_folders([ir, visible], grids=True)
+    if by_name.files:
+        return by_name
+    by_shot = pair_shots([*pictures_in(ir), *pictures_in(visible)])
+    folders = {tuple(file.parent for file in pair) for pair in by_shot.files.values()}
+    if folders != {(ir, visible)}:
+        raise FuselabError(f"{ir}: no file pairs with one in {visible} ({by_name.problems[0]})")
+    return by_shot
+
+
 def _own_suffix(pair: _Pair) -> str:
-    return suffix if (suffix := pair[1].suffix.lower()) in IMAGE_SUFFIXES else ".tif"
+    return suffix if (suffix := pair[-1].suffix.lower()) in IMAGE_SUFFIXES else ".tif"
 
 
 def _shared_rig(
@@ -79,9 +108,7 @@ def _shared_rig(
     if settings.points is None and not to_save:
         return None
     sizes = _sizes(pairs)
-    if not sizes:
-        raise FuselabError(f"{name}: no pair can be read, so there is nothing to align")
-    ((usual, _),) = Counter(sizes.values()).most_common(1)
+    usual = next(iter(Counter(sizes.values()).most_common(1)), ((), 0))[0]
     for pair, own in sizes.items():
         if own != usual and settings.points is None:
             raise FuselabError(
@@ -89,41 +116,85 @@ def _shared_rig(
                 f"{' and '.join(map(size_text, usual))}",
                 "save a transform from one rig's pairs",
             )
-    return find_rig(settings, usual[0], usual[1], _sample(list(sizes), progress), name)
+    if rig := _rig([pair for pair in sizes if sizes[pair] == usual], settings, name, progress):
+        return rig
+    raise FuselabError(f"{name}: no pair can be read, so there is nothing to align")
+
+
+def _flight_rigs(
+    pairs: Sequence[_Pair], settings: ThermalSettings, name: str, progress: Progress
+) -> dict[_Pair, Rig]:
+    """One rig for all the pairs that were taken at one size and zoom."""
+    groups: dict[object, list[_Pair]] = {}
+    for pair, sizes in _sizes([pair for pair in pairs if len(pair) == 2]).items():
+        with suppress(FuselabError):
+            tags = [Exif.parse(read_tags(file).exif).photo for file in pair]
+            zoom = repr([own.get(tag) for own in tags for tag in _FOCAL_LENGTH_AND_ZOOM])
+            groups.setdefault((sizes, zoom), []).append(pair)
+    rigs: dict[_Pair, Rig] = {}
+    for group in groups.values():
+        if rig := _rig(group, settings, name, progress):
+            rigs |= dict.fromkeys(group, rig)
+    return rigs
+
+
+def _rig(
+    pairs: Sequence[_Pair], settings: ThermalSettings, name: str, progress: Progress
+) -> Rig | None:
+    """``None`` if no pair can be read."""
+    if (first := next(filter(None, map(_opened, pairs)), None)) is None:
+        return None
+    shapes, sample = (first.heat.shape, first.scene.shape), _sample(pairs, first, progress)
+    return find_rig(settings, *shapes, sample, name, first.hints)
 
 
 def _sizes(pairs: Sequence[_Pair]) -> dict[_Pair, _Sizes]:
-    sizes = {}
+    sizes: dict[_Pair, _Sizes] = {}
     for pair in pairs:
-        with suppress(FuselabError):  # the pair's own job names the fault
-            sizes[pair] = tuple(read_header(file).shape[:2] for file in pair)
+        with suppress(FuselabError), warnings_to(lambda _: None):  # the pair's job names the fault
+            if len(pair) == 2:
+                sizes[pair] = infrared_size(pair[0]), read_header(pair[1]).shape[:2]
+            elif sources := _opened(pair):
+                sizes[pair] = sources.heat.shape[:2], sources.scene.shape[:2]
     return sizes
 
 
-def _sample(pairs: list[_Pair], progress: Progress) -> Iterator[tuple[Array, Array]]:
-    count = min(SAMPLED_PAIRS, len(pairs))
+def _opened(pair: _Pair) -> Sources | None:
+    with suppress(FuselabError), warnings_to(lambda _: None):  # here too, the job reports it
+        return open_sources(pair[0], _visible(pair), Overrides())
+    return None
+
+
+def _visible(pair: _Pair) -> Path | None:
+    return pair[1] if len(pair) == 2 else None
+
+
+def _sample(
+    pairs: Sequence[_Pair], readable: Sources, progress: Progress
+) -> Iterator[tuple[Array, Array]]:
+    count, found = min(SAMPLED_PAIRS, len(pairs)), False
     for index in reporting(range(count), "Sampling", count, progress):
-        ir, visible = pairs[(2 * index + 1) * len(pairs) // (2 * count)]
-        try:
-            with warnings_to(lambda _: None):
-                images = read_image(ir), read_image(visible)
-        except FuselabError:  # here too, the job reports it
-            continue
-        yield images
+        if sources := _opened(pairs[(2 * index + 1) * len(pairs) // (2 * count)]):
+            found = True
+            yield sources.heat, sources.scene
+    if not found:
+        yield readable.heat, readable.scene
 
 
-def _job(name: str, pair: _Pair, settings: ThermalSettings, output: Path, quality: int) -> Job:
-    rig = settings.transform
-    described = replace(settings, transform=None)
-    matrix = rig.matrix.tolist() if isinstance(rig, Rig) else None
-    outputs = ThermalOutputs(fused=output, quality=quality)
+def _job(
+    name: str, pair: _Pair, settings: ThermalSettings, rig: Rig | None, outputs: ThermalOutputs
+) -> Job:
+    if rig:
+        settings = replace(settings, transform=rig, align=None, points=None)
+    described, quality = replace(settings, transform=None), outputs.quality
+    matrix = rig.matrix.tolist() if rig else None
+    files = tuple(filter(None, (outputs.fused, outputs.temperatures)))
+    old_text = f"({thermal_settings_text(described)}, {matrix}, {quality}, {paths_text(pair)})"
     return Job(
         name=name,
-        work=partial(thermal_files, pair[0], pair[1], settings, outputs),
-        settings=(described, matrix, quality),
+        work=partial(thermal_files, pair[0], _visible(pair), settings, outputs),
+        settings=(described, matrix, quality, len(files)),
         sources=pair,
-        outputs=(output,),
-        release_1_settings=(
-            f"({thermal_settings_text(described)}, {matrix}, {quality}, {paths_text(pair)})"
-        ),
+        outputs=files,
+        release_1_settings=None if outputs.temperatures else old_text,
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from .._align.infrared import infrared_like
 from .._core.arrays import Array, FilePath, check_image, size_text
 from .._core.errors import Advice, FuselabError, warn
 from .._core.false_colour import is_false_colour
@@ -42,7 +43,7 @@ class ScoredImage:
         self.data_range = data_range
         self._file_names = [fspath(i) for i in (ir, fused) if isinstance(i, str | PathLike)]
         whole, self.name = _load(fused, "the fused image")
-        heat, self.ir_name = (None, "") if ir is None else _load(ir, "the infrared image")
+        heat, self.ir_name = (None, "") if ir is None else _load_infrared(ir, whole.shape)
         bordered = whole if heat is None else heat
         self._inside = inside_border(bordered) if crop_border else None
         self._full_size = (bordered if self._inside else whole).shape[:2]
@@ -144,6 +145,12 @@ def _from_rows(boxes: Array | Sequence[Sequence[float]]) -> list[Target]:
         Target("", box(left, top, right, bottom, f"box {number}"))
         for number, (left, top, right, bottom) in enumerate(rows.tolist(), start=1)
     ]
+
+
+def _load_infrared(image: ImageLike, size: tuple[int, ...]) -> tuple[Array, str]:
+    if isinstance(image, str | PathLike):
+        return infrared_like(image, size), str(image)
+    return _load(image, "the infrared image")
 
 
 def _load(image: ImageLike, role: str) -> tuple[Array, str]:

@@ -1,6 +1,7 @@
-"""Where the infrared image lies in the visible one: given, saved, clicked or estimated."""
+"""Where the infrared image lies in the visible one: given, stored, clicked or estimated."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -16,30 +17,66 @@ SAMPLED_PAIRS = 8
 """How many pairs of a folder or a video one rig is estimated from."""
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Hints:
+    """What the files say of their own alignment.
+
+    Attributes:
+        picture_size: That of the picture that a radiometric JPEG shows, which spans its counts.
+        own_photo: The visible image is the photo in the infrared file.
+        stored: The camera's matrix to that photo.
+        on_ground: The matrix that two georeferences imply.
+    """
+
+    picture_size: Size | None = None
+    own_photo: bool = False
+    stored: Array | None = None
+    on_ground: Array | None = None
+
+
 def find_rig(
     settings: ThermalSettings,
     ir_shape: tuple[int, ...],
     visible_shape: tuple[int, ...],
     pairs: Iterable[tuple[Array, Array]],
     name: str,
+    hints: Hints | None = None,
 ) -> Rig:
     """The rig for images of these shapes. ``pairs`` is read only if it must be estimated."""
     sizes = (ir_shape[0], ir_shape[1]), (visible_shape[0], visible_shape[1])
+    hints = hints or Hints()
     if isinstance(settings.transform, Rig):  # whoever found it has voiced its doubt
-        settings.transform.for_sizes(*sizes, name)
-        return settings.transform
+        return _for_counts(settings.transform, sizes, hints, name)
     if isinstance(settings.transform, str | PathLike):
-        rig = read_rig(Path(settings.transform))
-        rig.for_sizes(*sizes, name)
+        rig = _for_counts(read_rig(Path(settings.transform)), sizes, hints, name)
         return warn_if_unsure(rig, str(settings.transform))
     if settings.transform is not None:
         return _given(settings.transform, *sizes)
-    if settings.points is not None:
-        rig = rig_from_points(Path(settings.points), *sizes, settings.align or "auto")
-        return warn_if_unsure(rig, str(settings.points))
-    if settings.align == "none" or (settings.align is None and sizes[0] == sizes[1]):
+    if settings.points is not None:  # people click on the picture that they see
+        clicked = hints.picture_size or sizes[0]
+        rig = rig_from_points(Path(settings.points), clicked, sizes[1], settings.align or "auto")
+        return warn_if_unsure(_for_counts(rig, sizes, hints, name), str(settings.points))
+    start = hints.stored if hints.on_ground is None else hints.on_ground
+    if start is not None and (reason := flaw(start, *sizes)):
+        if hints.on_ground is not None:
+            raise FuselabError(f"{name}: its position on the ground {reason}", "check both files")
+        start = None
+    trusted = ("none",) if hints.on_ground is None else ("none", None)
+    if start is not None and settings.align in trusted:
+        return Rig(start, *sizes, "affine")
+    alike = sizes[1] in (sizes[0], hints.picture_size) and not hints.own_photo
+    if settings.align == "none" or (settings.align is None and alike):
         return _stretched(*sizes)
-    return warn_if_unsure(estimate_rig(pairs, settings.align or "auto"), name)
+    return warn_if_unsure(estimate_rig(pairs, settings.align or "auto", start=start), name)
+
+
+def _for_counts(rig: Rig, sizes: tuple[Size, Size], hints: Hints, name: str) -> Rig:
+    """A rig that was made for a radiometric JPEG's picture serves for its counts too."""
+    if rig.ir_size == hints.picture_size != sizes[0]:
+        matrix = rig.matrix @ _stretched(sizes[0], rig.ir_size).matrix
+        rig = replace(rig, matrix=matrix / matrix[2, 2], ir_size=sizes[0])
+    rig.for_sizes(*sizes, name)
+    return rig
 
 
 def warn_if_unsure(rig: Rig, name: str) -> Rig:

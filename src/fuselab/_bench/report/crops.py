@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ..._align.infrared import infrared_like
 from ..._core.arrays import Array, cast, convert_depth, to_gray
 from ..._core.ranges import with_white
 from ..._io.read import read_image
@@ -65,13 +66,14 @@ def _compare(scene: Scene, rows: list[Row], data_range: float | None) -> Compari
         method: to_gray(image[window]) - to_gray(whole[window]) for method, image in fused.items()
     }
     scale = max(1, round(float(np.percentile(np.abs(list(differences.values())), 99))))
+    sizes = {_INFRARED: whole.shape}
     return Comparison(
         scene.name,
         reference,
         scale,
         _overview(whole, window),
         [
-            Panel(caption, _png(_on_255(path, data_range, infrared=caption == _INFRARED)[window]))
+            Panel(caption, _png(_on_255(path, data_range, sizes.get(caption))[window]))
             for caption, path in inputs
         ],
         [
@@ -89,8 +91,9 @@ def _inputs(scene: Scene) -> list[tuple[str, Path]]:
     return [*inputs, ("Truth", scene.truth)] if scene.truth else inputs
 
 
-def _on_255(path: Path, data_range: float | None, *, infrared: bool = False) -> Array:
-    image, white = with_white(read_image(path), data_range, infrared=infrared)
+def _on_255(path: Path, data_range: float | None, ir_size: tuple[int, ...] | None = None) -> Array:
+    pixels = infrared_like(path, ir_size) if ir_size else read_image(path)
+    image, white = with_white(pixels, data_range, infrared=bool(ir_size))
     return convert_depth(image, np.uint8, white)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
+from ..._align.infrared import infrared_like
 from ..._core.arrays import Array, cast, size_text
 from ..._core.errors import FuselabError, warn
 from ..._core.false_colour import is_false_colour
@@ -45,7 +46,8 @@ class Trial:
 
     def pair(self, scene: Scene) -> tuple[Array, Array]:
         """The infrared and the visible image, in 8-bit gray and read-only."""
-        ir, visible = (read_image(path) for path in scene.sources)
+        visible = read_image(scene.sources[1])
+        ir = infrared_like(scene.sources[0], visible.shape)
         if ir.shape[:2] != visible.shape[:2]:
             raise FuselabError(
                 f"{scene.sources[0]}: is {size_text(ir.shape)}, but {scene.sources[1]} is "

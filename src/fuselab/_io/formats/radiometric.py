@@ -32,11 +32,7 @@ class SensorData:
 
 def read_flir(path: Path) -> SensorData | None:
     """``None`` if the JPEG holds no counts of FLIR's."""
-    parts = [data for data in _segments(path, "APP1") if data.startswith(_FLIR_PREFIX)]
-    if not parts:
-        return None
-    parts.sort(key=lambda part: part[6])  # some programs number every part 0
-    records = _records(b"".join(part[_FLIR_PREFIX_SIZE:] for part in parts))
+    records = _flir_records(path)
     if _COUNTS not in records:
         return None
     counts = _counts(records[_COUNTS])
@@ -46,6 +42,12 @@ def read_flir(path: Path) -> SensorData | None:
         return SensorData(counts, radiometry, photo)
     to_photo = _alignment(records[_PICTURE_IN_PICTURE], counts.shape, photo.shape)
     return SensorData(counts, radiometry, photo, to_photo)
+
+
+def flir_records_in(path: Path) -> tuple[bool, bool]:
+    """Whether the JPEG holds counts, and whether it holds a photo too."""
+    records = _flir_records(path)
+    return _COUNTS in records, _COUNTS in records and _PHOTO in records
 
 
 def read_dji(path: Path, height: int, width: int) -> SensorData | None:
@@ -73,8 +75,13 @@ def _segments(path: Path, marker: str) -> Iterator[bytes]:
         yield from (data for name, data in image.applist if name == marker)
 
 
-def _records(data: bytes) -> dict[int, bytes]:
-    """The first record of each type in an FFF block."""
+def _flir_records(path: Path) -> dict[int, bytes]:
+    """The first record of each type in the FFF block, which is spread over several segments."""
+    parts = [data for data in _segments(path, "APP1") if data.startswith(_FLIR_PREFIX)]
+    if not parts:
+        return {}
+    parts.sort(key=lambda part: part[6])  # some programs number every part 0
+    data = b"".join(part[_FLIR_PREFIX_SIZE:] for part in parts)
     if not data.startswith((b"FFF\0", b"AFF\0")):
         raise ValueError("its FLIR data has no header")
     order = ">" if 100 <= int.from_bytes(data[20:24]) < 200 else "<"  # by the format's version

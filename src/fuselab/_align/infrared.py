@@ -1,0 +1,55 @@
+"""An infrared file's values on the pixels of the images that it is compared with."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from .._core.arrays import Array, FilePath, cast, to_gray
+from .._filters.perspective import warp_perspective
+from .._io.read import identify, read_header
+from .._io.thermal import ThermalImage, is_grid, read_thermal
+from .rig import estimate_rig
+
+_SAME_PHOTO = 0.98  # the correlation that survives saving a photo again
+
+
+def infrared_like(path: FilePath, size: tuple[int, ...]) -> Array:
+    """A radiometric JPEG's counts lie on its photo or its picture, if either has this size.
+
+    Pixels that were not measured take the coldest value.
+    """
+    path, thermal = Path(path), read_thermal(path)
+    counts, photo = _filled(thermal.counts), thermal.visible
+    if counts.shape[:2] == size[:2] or is_grid(path) or identify(path) != "JPEG":
+        return counts
+    if photo is not None and photo.shape[:2] == size[:2]:
+        heat = counts if thermal.celsius is None else thermal.celsius
+        matrix = estimate_rig([(heat, photo)], start=thermal.transform).matrix
+        return cast(_filled(measured_on(counts, matrix, size)), counts.dtype)
+    if read_header(path).shape[:2] == size[:2]:
+        return cv2.resize(counts, size[1::-1])
+    return counts
+
+
+def _filled(values: Array) -> Array:
+    return np.nan_to_num(values, nan=np.nanmin(values)) if values.dtype.kind == "f" else values
+
+
+def measured_on(values: Array, to_visible: Array, size: tuple[int, ...]) -> Array:
+    """Each visible pixel's nearest value, so that none is invented; NaN outside the view."""
+    framed = np.pad(values.astype(np.float32), 1, constant_values=np.nan)
+    to_framed = np.array([[1, 0, 1], [0, 1, 1], [0, 0, 1]]) @ np.linalg.inv(to_visible)
+    return warp_perspective(framed, to_framed, size, cv2.INTER_NEAREST)
+
+
+def is_own_photo(thermal: ThermalImage, scene: Array) -> bool:
+    """Whether the scene is the file's photo, or a copy of it that the camera saved beside it."""
+    photo = thermal.visible
+    if photo is None or photo.shape[:2] != scene.shape[:2]:
+        return False
+    if photo is scene:
+        return True
+    return bool(
+        cv2.matchTemplate(to_gray(photo), to_gray(scene), cv2.TM_CCOEFF_NORMED) > _SAME_PHOTO
+    )
