@@ -1,9 +1,11 @@
 """Registration's loops: resampling along columns."""
 
+from typing import Any
+
 import numpy as np
 
 from .._core.arrays import Array
-from .._core.jit import kernel
+from .._core.jit import inner_kernel, kernel
 
 F = np.float32
 TAPS = 6
@@ -31,23 +33,24 @@ def _lanczos_polynomials() -> Array:
 _POLYNOMIALS = np.ascontiguousarray(_lanczos_polynomials())
 
 
-@kernel
-def _weigh_row(ratio: Array, y: int, across: Array, wholes: Array, weights: Array) -> int:
+@inner_kernel
+def _weigh_row(ratio: Array, y: int, wholes: Array, weights: Array) -> int:
     """Fill in each pixel's source row, less the base that is returned, and its taps' weights."""
     slope, origin = ratio[0, 0] + ratio[0, 3] * y, ratio[0, 1] * y + ratio[0, 2]
     taper, divisor = ratio[1, 0] + ratio[1, 3] * y, ratio[1, 1] * y + ratio[1, 2]
     base = np.floor(origin / divisor)  # split off, so that float32 can hold the rest
     a, b, c, d = F(slope - base * taper), F(origin - base * divisor), F(taper), F(divisor)
     phases = weights[_CENTRE]  # that tap needs no weight
-    for x in range(across.size):
-        row = (a * across[x] + b) / (c * across[x] + d)
+    for x in range(wholes.size):
+        across = F(np.int32(x))  # 32 bits convert in vectors on every processor
+        row = (a * across + b) / (c * across + d)
         wholes[x] = np.floor(row)
         phases[x] = row - np.floor(row)
     _weigh_taps(weights)
     return int(base)
 
 
-@kernel
+@inner_kernel
 def _weigh_taps(weights: Array) -> None:
     """From the phases, which the centre tap's row holds."""
     phases = weights[_CENTRE]
@@ -69,11 +72,10 @@ def resample_columns(source: Array, ratio: Array, out: Array) -> None:
     rows, and the loop over a run is all vectors.
     """
     width = out.shape[2]
-    across = np.arange(width).astype(np.float32)
     wholes, weights = np.empty(width, np.float32), np.empty((TAPS, width), np.float32)
     for y in range(out.shape[1]):
-        base = _weigh_row(ratio, y, across, wholes, weights)
-        start = 0
+        base = _weigh_row(ratio, y, wholes, weights)
+        start: Any = np.intp(0)  # a literal would compile the run a second time
         while start < width:
             stop, beyond = start + 1, width
             while stop < beyond:  # the row is monotonic in x, so bisect for the run's end
@@ -97,14 +99,14 @@ def resample_columns_at(source: Array, rows: Array, out: Array) -> None:
             wholes[x] = np.floor(wanted[x])
             phases[x] = wanted[x] - np.floor(wanted[x])
         _weigh_taps(weights)
-        start = 0
+        start: Any = np.intp(0)
         for stop in range(1, width + 1):
             if stop == width or wholes[stop] != wholes[start]:
                 _resample_run(source, int(wholes[start]), weights, start, stop, out, y)
                 start = stop
 
 
-@kernel
+@inner_kernel
 def _resample_run(
     source: Array, row: int, w: Array, start: int, stop: int, out: Array, y: int
 ) -> None:
@@ -155,7 +157,7 @@ def crossings(xs: Array, ys: Array, out: Array) -> None:
             )
 
 
-@kernel
+@inner_kernel
 def _clamp(index: int, last: int) -> int:
     return min(max(index, 0), last)
 

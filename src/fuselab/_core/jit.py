@@ -31,6 +31,12 @@ def summing_kernel(function: Function) -> Function:
     return _compile(function, _FAST_MATH | {"reassoc"})
 
 
+def inner_kernel(function: Function) -> Function:
+    """One that only kernels call, and that makes no array. It compiles in half the time."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, _njit(function, fastmath=_FAST_MATH, error_model="numpy", **options))
+
+
 def _compile(function: Function, fast_math: set[str]) -> Function:
     dispatcher = _njit(
         function, nogil=True, fastmath=fast_math, error_model="numpy", no_cfunc_wrapper=True

@@ -3,19 +3,19 @@
 import numpy as np
 
 from .._core.arrays import Array
-from .._core.jit import kernel
+from .._core.jit import inner_kernel, kernel
 
 F = np.float32
 
 
-@kernel
+@inner_kernel
 def mirror(index: int, length: int) -> int:
     period = max(2 * length - 2, 1)
     index = abs(index) % period
     return min(index, period - index)
 
 
-@kernel
+@inner_kernel
 def mirror_ends(padded: Array, rim: int) -> None:
     """Fill the ``rim`` spare entries at each end of a row."""
     length = padded.size - 2 * rim
@@ -62,7 +62,7 @@ def expand_rows(plane: Array, top: int, out: Array) -> None:
         wa, wb, wc = (F(0), F(4), F(4)) if (top + y) % 2 else (F(1), F(6), F(1))
         for x in range(width):
             inner[x] = (wa * a[x] + wb * b[x] + wc * c[x]) * F(1 / 64)
-        padded[0], padded[-1] = inner[mirror(-1, width)], inner[width - 1]
+        padded[0], padded[-1] = inner[min(1, width - 1)], inner[width - 1]
         target = out[y]
         for x in range(target.size // 2):
             left, centre, right = padded[x], padded[x + 1], padded[x + 2]

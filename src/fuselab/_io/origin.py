@@ -27,6 +27,8 @@ def marked(metadata: Metadata, origin: Origin) -> Metadata:
 
 
 def origin_of(metadata: Metadata) -> Origin:
+    if b"fuselab " not in (metadata.exif or b""):  # parsing a camera's tags is slow
+        return Origin.SOURCE
     software = Exif.parse(metadata.exif).text(SOFTWARE)
     ours = software.startswith("fuselab ")
     return next((o for o in Origin if ours and software.endswith(f"({o.value})")), Origin.SOURCE)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..._core.arrays import Array
-from ..._core.jit import kernel
+from ..._core.jit import inner_kernel, kernel
 from ..._filters.pyramid_kernels import expand_rows, mirror, mirror_ends
 
 F = np.float32
 
 
-@kernel
+@inner_kernel
 def _band_row(plane: Array, y: int, finest: bool, three: Array, five: Array, out: Array) -> None:
     """A row of ``plane - blur(plane)``, where the blur is [1, 2, 1] / 4 along each axis.
 
