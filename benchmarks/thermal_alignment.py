@@ -92,7 +92,31 @@ def single_pairs(dataset: str, files: Sequence[Path], every: int) -> None:
     )
 
 
+def from_stored(files: Sequence[Path], width: int) -> None:
+    """A small sensor whose stored alignment is 23 pixels off, with its own photo and another's."""
+    irs, photos = zip(*pairs(files), strict=True)
+    size, step = (width * 3 // 4, width), photos[0].shape[1] / width
+    truth = similarity(step, 0, centre(size), centre(photos[0].shape[:2]))
+    start = similarity(1, 0, np.zeros(2), np.array([20, -12])) @ truth
+
+    def estimate(ir: Array, photo: Array) -> Array:
+        small = cv2.resize(ir, size[::-1], interpolation=cv2.INTER_AREA)
+        return estimate_rig([(small, photo)], start=start).matrix
+
+    errors = np.array([corner_error(m, truth, size) for m in map(estimate, irs, photos)])
+    before = corner_error(start, truth, size)
+    unrelated = [not np.allclose(m, start) for m in map(estimate, irs, photos[::-1])]
+    print(
+        f"from a stored alignment, {width}x{size[0]}, {len(irs)}: median {np.median(errors):.1f} px"
+        f", {(errors < before - 0.01).sum()} better, {(errors > before + 0.01).sum()} worse; "
+        f"{sum(unrelated)} replaced with an unrelated photo",
+        flush=True,
+    )
+
+
 def main() -> None:
+    for width in (160, 80, 32):
+        from_stored(held_out("msrs")[::12], width)
     single_pairs("vifb", [file for file in held_out("vifb") for _ in KINDS], every=1)
     single_pairs("msrs", held_out("msrs")[::2], every=4)
     report("simulated", list(ordered_map(lambda seed: trial([night_pair(seed)], seed), range(12))))

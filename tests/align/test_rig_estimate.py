@@ -72,7 +72,7 @@ def test_polarity_units_and_dead_pixels_do_not_matter():
 def test_many_pairs_find_what_one_cannot():
     random = np.random.default_rng(0)
     pairs = [discs(TRUTHS["similarity"], seed) for seed in range(6)]
-    pairs = [(ir + random.normal(0, 0.3, ir.shape), visible) for ir, visible in pairs]
+    pairs = [(ir + random.normal(0, 0.4, ir.shape), visible) for ir, visible in pairs]
     assert estimate_rig(pairs[:1]).doubt
     rig = estimate_rig(iter(pairs))
     assert rig.doubt is None
@@ -150,6 +150,35 @@ def test_with_nothing_to_match_the_stored_alignment_stands_undoubted(kind):
 def test_an_impossible_stored_alignment_is_ignored(value):
     rig = estimate_rig([dense(TRUTHS["similarity"])], start=np.full((3, 3), value))
     assert error(rig, TRUTHS["similarity"]) < 0.5
+
+
+def test_a_chance_match_on_a_tiny_sensor_does_not_replace_the_stored_alignment():
+    start = np.array([[10, 0, 4.5], [0, 10, 4.5], [0, 0, 1]])
+    for seed in range(1, 9):
+        ir = cv2.resize(
+            discs(np.diag([2, 2, 1.0]), seed)[0], (32, 24), interpolation=cv2.INTER_AREA
+        )
+        assert np.array_equal(estimate_rig([(ir, discs(start)[1])], start=start).matrix, start)
+
+
+@pytest.mark.parametrize("name", ["flir_example.jpg", "ax8.jpg", "tower.jpg"])
+def test_a_real_camera_s_alignment_is_corrected_to_where_a_free_search_finds_it(data, name):
+    shot = fuselab.read_thermal(data / "radiometric" / name)
+    pairs = [(shot.counts, shot.visible)]
+    frame = FRAME * np.divide(shot.counts.shape[::-1], (160, 120))
+    rig, free = estimate_rig(pairs, start=shot.transform), estimate_rig(pairs)
+    assert rig.doubt is None
+    assert error(rig, free.matrix, frame) < error(free, shot.transform, frame) / 3
+
+
+def test_scatter_within_a_coarse_sensor_s_pixel_raises_no_doubt():
+    ir, visible = discs(TRUTHS["similarity"])
+    noisy = ir + np.random.default_rng(0).normal(0, 0.15, ir.shape)
+    small = cv2.resize(noisy, (80, 60), interpolation=cv2.INTER_AREA)
+    truth = TRUTHS["similarity"] @ np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
+    rig = estimate_rig([(small, visible)])
+    assert error(rig, truth, FRAME / 2) < 1.5
+    assert rig.doubt is None
 
 
 def test_pixels_with_no_data_are_ignored():

@@ -8,7 +8,7 @@ from ..._core.arrays import Array
 from ..._core.work import serial_blas
 from ..models import corners, project
 from .fit import Fit, fit_closely, fit_roughly, score_unmoved
-from .geometry import Rig, Size, fitted, flaw, models_to_try, overlap, simplest_model
+from .geometry import Rig, Size, fitted, flaw, magnification, models_to_try, overlap, simplest_model
 from .patches import measure
 from .views import Pair, sample_pairs
 
@@ -17,12 +17,16 @@ _SMALLEST_SIDE = 16
 _ROUGH, _CLOSE = (160, 5), (260, 7)
 _SIGNIFICANT = 2  # a richer model must move the corners by this many times its own scatter
 _LEAST_SCORE = 5
-_LEAST_GAIN = 2  # in score, over a camera's stored alignment
+# To replace a stored alignment. Chance peaks reach 6.5 on small sensors, but seldom near it.
+_LEAST_SCORE_NEAR, _LEAST_SCORE_FAR, _LEAST_GAIN = 6, 8, 2
 _RIVAL = 0.8  # of the best candidate's correlation
 # As shares of the visible image's longer side:
 _ELSEWHERE = 0.015
+_NEAR = 0.05
 _NEGLIGIBLE = 0.001
 _MOST_SCATTER = 0.0023
+# However small the images, no scatter is too much that is under this many pixels:
+_HARMLESS_VISIBLE, _HARMLESS_INFRARED = 1.2, 0.6
 
 
 def estimate_rig(
@@ -76,7 +80,11 @@ def _candidates(views: list[Pair], model: str, start: Array | None) -> list[Fit]
 
 def _clearly_better(fit: Fit, candidates: list[Fit], start: Array, views: list[Pair]) -> bool:
     sizes = views[0][0].size, views[0][1].size
-    needed = max(_LEAST_SCORE, score_unmoved(measure(views, start, *_CLOSE)) + _LEAST_GAIN)
+    near = _apart(fit.matrix, start, sizes) < _NEAR * max(sizes[1])
+    needed = max(
+        _LEAST_SCORE_NEAR if near else _LEAST_SCORE_FAR,
+        score_unmoved(measure(views, start, *_CLOSE)) + _LEAST_GAIN,
+    )
     return fit.score >= needed and not _has_rival(candidates, sizes)
 
 
@@ -95,12 +103,16 @@ def _refine(views: list[Pair], rough: Fit, asked: str) -> tuple[str, Fit]:
 
 
 def _doubt(fit: Fit, candidates: list[Fit], sizes: tuple[Size, Size]) -> str | None:
-    length = max(sizes[1])
     if fit.score < _LEAST_SCORE:
         return "the images share few edges"
     if _has_rival(candidates, sizes):
         return "another position fits about as well"
-    if (scatter := _scatter(fit, sizes)) > _MOST_SCATTER * length:
+    allowed = max(
+        _MOST_SCATTER * max(sizes[1]),
+        _HARMLESS_VISIBLE,
+        _HARMLESS_INFRARED * magnification(fit.matrix, sizes[0]),
+    )
+    if (scatter := _scatter(fit, sizes)) > allowed:
         return f"parts of the scene disagree by about {2 * scatter:.0f} visible pixels"
     return None
 
