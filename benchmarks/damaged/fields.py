@@ -43,6 +43,20 @@ def tiff_fields(data: bytes) -> Iterator[Field]:
             directories += [link.get(data) for link in links if link.get(data)]
 
 
+def flir_fields(data: bytes) -> Iterator[Field]:
+    """The FFF block's directory, and the sizes, calibration and alignment in its records."""
+    base = data.index(b"FFF\0")
+    yield from (Field(base + at, 4) for at in (20, 24, 28))
+    for entry in range(base + 64, base + 64 + 32 * Field(base + 28, 4).get(data), 32):
+        kind, offset = Field(entry, 2), Field(entry + 12, 4)
+        yield from (kind, offset, Field(entry + 16, 4))
+        start = base + offset.get(data)
+        yield from (Field(start + at, 2, "little") for at in (0, 2, 4, 6))
+        if kind.get(data) == 0x20:
+            places = (*range(0x20, 0x40, 4), 0x58, 0x5C, 0x60, 0x70, 0x80, 0x308, 0x30C)
+            yield from (Field(start + at, 4, "little") for at in places)
+
+
 def jpeg_fields(data: bytes) -> Iterator[Field]:
     for marker in re.finditer(rb"\xff[\xc0\xc2\xc4\xda\xdb\xe0-\xee]", data):
         yield from (Field(marker.end(), 2), Field(marker.end() + 2, 1))

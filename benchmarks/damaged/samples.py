@@ -18,6 +18,7 @@ from . import fields
 from .damage import Damage, description, flip, header, json_value, splice, tag, weights_header, word
 from .microscopes import czi, lif, nd2, ome_set, ome_zarr
 from .pictures import HEIF, HEIGHT, WIDTH, dng, frames, photo, tiff, video
+from .thermal import counts_of, dji, flir
 
 _ONE_IMAGE = (
     *(f"stack {{0}} {{0}} -o out/a.{suffix}" for suffix in ("tif", "jpg", "png")),
@@ -53,6 +54,7 @@ def samples(scratch: Path) -> list[Sample]:
     return [
         *_photos(),
         *_tiffs(),
+        *_thermal(scene),
         *_microscopes(scratch),
         *_videos(),
         *_labels(scene),
@@ -97,6 +99,24 @@ def _tiffs() -> Iterator[Sample]:
     yield Sample("ImageJ TIFF", "a.tif", imagej, stack, both)
     notes = {"axes": "TZYX", "PhysicalSizeX": 0.25, "TimeIncrement": 2.5, "UUID": "urn:uuid:0"}
     yield Sample("OME-TIFF", "a.ome.tif", tiff(planes, ome=True, metadata=notes), stack, both)
+
+
+def _thermal(scene: Mapping[str, bytes]) -> Iterator[Sample]:
+    colour = frames()[0]
+    celsius = 20 + colour[::2, ::2, 1] / np.float32(8)
+    alone = ["thermal {0} -o out/a.jpg --temperatures out/c.tif", "thermal {0} -o out/a.tif"]
+    paired = ["thermal {0} in/scene/0.png -o out/a.tif --align none"]
+    for encoding in "swapped PNG", "plain":
+        content = flir(counts_of(celsius), colour, encoding=encoding, alignment=(1.2, 2, -1))
+        yield Sample("FLIR JPEG", "a.jpg", content, alone, [header(fields.flir_fields)])
+    content = dji(counts_of(celsius).repeat(5, axis=0).repeat(5, axis=1))
+    yield Sample("DJI R-JPEG", "a.jpg", content, paired, [header(fields.jpeg_fields)], scene)
+    grid = "\n".join(",".join(f"{value:.2f}" for value in row) for row in celsius).encode()
+    yield Sample("Thermal CSV", "a.csv", grid, paired, [word], scene)
+    place = [(33550, "d", 3, (0.5, 0.5, 0)), (33922, "d", 6, (0, 0, 0, 5e5, 54e5, 0))]
+    place += [(34735, "H", 8, (1, 1, 0, 1, 3072, 0, 1, 32632)), (42113, "s", 0, "-9999")]
+    commands = [*paired, "thermal {0} {0} -o out/a.tif --data-range 60 --temperatures out/c.tif"]
+    yield Sample("GeoTIFF", "a.tif", tiff(celsius, extratags=place), commands, [tag], scene)
 
 
 def _microscopes(scratch: Path) -> Iterator[Sample]:

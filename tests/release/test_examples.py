@@ -14,6 +14,7 @@ import typer.main
 from PIL import Image
 
 import fuselab
+from damaged.thermal import counts_of, flir
 from fuselab._cli import COMMANDS, make_app
 from fuselab._simulate.night import night_pair
 from scenes import banded_stack, texture
@@ -79,6 +80,9 @@ def files(tmp_path_factory):
     cube = np.array([[near, near], [far, far]])
     tifffile.imwrite(folder / "cells.ome.tif", cube, metadata={"axes": "ZCYX"})
     save_burst(folder / "DCIM", [near, far])
+    (folder / "FLIR0001.jpg").write_bytes(flir(counts_of(15 + ir / 8), visible))
+    for letter, image in {"T": ir, "V": visible}.items():
+        fuselab.write(folder / f"flight/DJI_0001_{letter}.JPG", image)
     return folder
 
 

@@ -72,7 +72,7 @@ def thermal_files(
     drafts.protect((ir, visible or ir))
     outputs.check(drafts, settings)
     output_format(path)
-    sources = open_sources(ir, visible, settings.overrides)
+    sources = open_sources(ir, visible, settings)
     if outputs.temperatures and not sources.in_celsius:
         raise FuselabError(*sources.lack_of_temperatures())
     result, rig = fuse_pair(sources, settings, progress)

@@ -142,10 +142,10 @@ def _rig(
     pairs: Sequence[_Pair], settings: ThermalSettings, name: str, progress: Progress
 ) -> Rig | None:
     """``None`` if no pair can be read."""
-    if (first := next(filter(None, map(_opened, pairs)), None)) is None:
+    if (first := next(filter(None, (_opened(pair, settings) for pair in pairs)), None)) is None:
         return None
-    shapes, sample = (first.heat.shape, first.scene.shape), _sample(pairs, first, progress)
-    return find_rig(settings, *shapes, sample, name, first.hints)
+    sample = _sample(pairs, settings, first, progress)
+    return find_rig(settings, first.heat.shape, first.scene.shape, sample, name, first.hints)
 
 
 def _sizes(pairs: Sequence[_Pair]) -> dict[_Pair, _Sizes]:
@@ -154,14 +154,14 @@ def _sizes(pairs: Sequence[_Pair]) -> dict[_Pair, _Sizes]:
         with suppress(FuselabError), warnings_to(lambda _: None):  # the pair's job names the fault
             if len(pair) == 2:
                 sizes[pair] = infrared_size(pair[0]), read_header(pair[1]).shape[:2]
-            elif sources := _opened(pair):
+            elif sources := _opened(pair, ThermalSettings()):
                 sizes[pair] = sources.heat.shape[:2], sources.scene.shape[:2]
     return sizes
 
 
-def _opened(pair: _Pair) -> Sources | None:
+def _opened(pair: _Pair, settings: ThermalSettings) -> Sources | None:
     with suppress(FuselabError), warnings_to(lambda _: None):  # here too, the job reports it
-        return open_sources(pair[0], _visible(pair), Overrides())
+        return open_sources(pair[0], _visible(pair), replace(settings, overrides=Overrides()))
     return None
 
 
@@ -170,11 +170,11 @@ def _visible(pair: _Pair) -> Path | None:
 
 
 def _sample(
-    pairs: Sequence[_Pair], readable: Sources, progress: Progress
+    pairs: Sequence[_Pair], settings: ThermalSettings, readable: Sources, progress: Progress
 ) -> Iterator[tuple[Array, Array]]:
     count, found = min(SAMPLED_PAIRS, len(pairs)), False
     for index in reporting(range(count), "Sampling", count, progress):
-        if sources := _opened(pairs[(2 * index + 1) * len(pairs) // (2 * count)]):
+        if sources := _opened(pairs[(2 * index + 1) * len(pairs) // (2 * count)], settings):
             found = True
             yield sources.heat, sources.scene
     if not found:

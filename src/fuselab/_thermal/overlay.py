@@ -56,7 +56,7 @@ def _standing_out(values: Array, reading: Reading, smoother: TemporalSmoother) -
     if rise <= 0:
         return np.zeros_like(values)
     notable = _NOTABLE * float(np.median(np.abs(samples - ambient)))
-    faint = min(_LEAST_SHARE * rise, _FAR_ABOVE * notable)
+    faint = min(_LEAST_SHARE * rise, _FAR_ABOVE * notable or rise)  # a flat ground has no noise
     margin = min(max(notable, 1.5 * (ambient - cool), faint), _MOST_SHARE * rise)
     ambient, margin = smoother.range("threshold", ambient, margin, levels=0.3)
     share = (values - np.float32(ambient + (1 - _SOFTNESS / 2) * margin)) / np.float32(

@@ -1,6 +1,6 @@
 """Fusing an infrared image with a visible one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -123,7 +123,7 @@ def fuse_thermal(
         ),
     )
     settings.check()
-    sources = open_sources(ir, visible, settings.overrides)
+    sources = open_sources(ir, visible, settings)
     return fuse_pair(sources, settings, progress or no_progress)[0]
 
 
@@ -136,6 +136,8 @@ def fuse_pair(
         cause, remedy = sources.lack_of_temperatures()
         warn(f"{cause}, so the scale is in the file's own values", remedy)
     rig = find_rig(settings, heat.shape, scene.shape, [(heat, scene)], names[0], sources.hints)
+    if sources.radiometric:  # counts rise with heat, whatever the picture shows
+        settings = replace(settings, polarity="white-hot")
     fuser = ThermalFuser(settings)
     result = ThermalResult(
         image=fuser.fuse(heat, scene, rig.matrix, names=names, in_celsius=sources.in_celsius),

@@ -12,10 +12,10 @@ from .._core.errors import FuselabError, warn
 from .._io.exif import Exif
 from .._io.geotiff import Georeference, read_georeference
 from .._io.metadata import Metadata
-from .._io.radiometry import Overrides
-from .._io.read import identify, read_header
+from .._io.read import identify, read_header, read_image
 from .._io.thermal import ThermalImage, is_dji, is_grid, open_thermal
 from .registration import Hints
+from .settings import ThermalSettings
 
 _LATITUDE = 2
 
@@ -26,6 +26,7 @@ class Sources:
 
     heat: Array
     in_celsius: bool
+    radiometric: bool
     scene: Array
     names: tuple[str, str]
     ir_metadata: Metadata
@@ -63,17 +64,21 @@ class Sources:
 
 
 def open_sources(
-    ir: Array | FilePath, visible: Array | FilePath | None, overrides: Overrides
+    ir: Array | FilePath, visible: Array | FilePath | None, settings: ThermalSettings
 ) -> Sources:
     """Without ``visible``, the scene is the photo in the infrared file."""
     ir_path, visible_path = _path(ir), _path(visible)
     ir_name = str(ir_path or "the infrared image")
     if ir_path:
-        thermal = open_thermal(ir_path, overrides)
-    elif overrides.given:
+        thermal = open_thermal(ir_path, settings.overrides)
+    elif settings.overrides.given:
         raise FuselabError("emissivity, distance and reflected temperature are for FLIR files")
     else:
         thermal = ThermalImage(counts=check_image(ir, ir_name, allow_nan=True))
+    radiometric = _kind(ir_path) == "JPEG" and thermal.counts.dtype == np.uint16
+    if ir_path and radiometric and settings.colour_from == "ir":  # only its picture has colours
+        thermal = replace(thermal, counts=read_image(ir_path), celsius=None, transform=None)
+        radiometric = False
     if thermal.visible is not None and (visible is None or visible_path == ir_path):
         scene, visible_name, metadata = thermal.visible, f"{ir_name}'s photo", thermal.metadata
     elif visible is None:
@@ -95,6 +100,7 @@ def open_sources(
     return Sources(
         heat=thermal.counts if thermal.celsius is None else thermal.celsius,
         in_celsius=thermal.celsius is not None,
+        radiometric=radiometric,
         scene=scene,
         names=(ir_name, visible_name),
         ir_metadata=thermal.metadata,
