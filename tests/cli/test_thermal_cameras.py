@@ -172,6 +172,14 @@ def test_a_card_pairs_by_number_and_time(cli, exiftool):
     assert [Path(line.partition(":")[0]).name for line in pairing.problems] == lone
 
 
+def test_a_renamed_dji_file_is_known_by_its_counts(cli):
+    fuselab.write("card/photo-7.jpg", GRAY)
+    Path("card/roof-7.jpg").write_bytes(dji(np.zeros((128, 160))))
+    assert pair_card(Path("card")).files == {
+        "roof-7": (Path("card/roof-7.jpg"), Path("card/photo-7.jpg"))
+    }
+
+
 def test_a_flight_has_one_rig(cli, data):
     card = data / "awkward/thermal/drone-card"
     outcome = cli("thermal", card, "-o", "out")

@@ -10,10 +10,11 @@ from pathlib import Path
 from .._core.errors import FuselabError, warn
 from .exif import Exif
 from .find import warn_of_unread_pictures, without_twins
-from .formats.radiometric import flir_records_in
+from .formats.radiometric import flir_records_in, has_dji_counts
 from .frame import naming_failures
 from .pairs import Pairing, name_key, pictures_in
 from .read import identify, read_tags
+from .thermal import is_dji
 
 # DJI's letters, which a waypoint's name may follow: thermal or radiometric, then visible, wide,
 # zoom, and the screen's picture.
@@ -105,9 +106,11 @@ def _shot(path: Path) -> _Shot:
     taken = named_time = None
     has_counts = has_photo = False
     with suppress(FuselabError), naming_failures(path):  # the pair's own job names the fault
-        taken = Exif.parse(read_tags(path).exif).taken
+        metadata = read_tags(path)
+        taken = Exif.parse(metadata.exif).taken
         if identify(path) == "JPEG":
             has_counts, has_photo = flir_records_in(path)
+            has_counts |= is_dji(metadata) and has_dji_counts(path)
     numbers = re.findall(r"\d+", _LETTER.split(path.stem)[0])
     if stamped := _TIME_AND_NUMBER.search(path.stem):
         with suppress(ValueError):

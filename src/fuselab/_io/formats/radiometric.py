@@ -50,11 +50,16 @@ def flir_records_in(path: Path) -> tuple[bool, bool]:
     return _COUNTS in records, _COUNTS in records and _PHOTO in records
 
 
+def has_dji_counts(path: Path) -> bool:
+    """Of a JPEG that DJI made."""
+    return sum(map(len, _segments(path, "APP3"))) >= 2 * _SMALLEST_DJI_SENSOR
+
+
 def read_dji(path: Path, height: int, width: int) -> SensorData | None:
     """The counts have the picture's proportions, but some cameras enlarge the picture."""
-    data = b"".join(_segments(path, "APP3"))
-    if len(data) < 2 * _SMALLEST_DJI_SENSOR:
+    if not has_dji_counts(path):
         return None
+    data = b"".join(_segments(path, "APP3"))
     rows = round(math.sqrt(len(data) / 2 * height / width))
     columns = round(rows * width / height)
     if 2 * rows * columns != len(data):
