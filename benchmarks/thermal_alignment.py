@@ -90,6 +90,12 @@ def single_pairs(dataset: str, files: Sequence[Path], every: int) -> None:
         rigs[::every],
         (own[file] for file in files[::every]),
     )
+    both = sum(
+        corner_error(rig.matrix, own[file], rig.visible_size) < 2
+        and corner_error(rig.matrix, np.eye(3), rig.visible_size) > 5
+        for rig, file in zip(rigs[::every], files[::every], strict=True)
+    )
+    print(f"  {both} are under 2 px by this measure and over 5 by the first")
 
 
 def from_stored(files: Sequence[Path], width: int) -> None:
