@@ -7,7 +7,8 @@ import numpy as np
 import skimage.data
 
 from fuselab._core.arrays import Array
-from fuselab._simulate.defocus import Layer, disc, expose, render
+from fuselab._filters.disc import disc
+from fuselab._simulate.defocus import Layer, expose, render
 
 SIZE = (240, 320)
 _PHOTOS = ("coffee", "astronaut", "chelsea", "rocket")

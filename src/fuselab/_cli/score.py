@@ -11,9 +11,11 @@ from .._core.errors import FuselabError
 from .._core.text import for_json, one_line
 from .._io.output import check_output
 from .._io.write import write
-from .._score.score import score
+from .._score.explain import draw_errors
+from .._score.score import listed_sources, score
 from .._score.scored_image import ScoredImage
 from .._score.targets import TargetScore, draw_targets, score_targets
+from ..metrics._refocus import refocus_errors
 from ..metrics._targets import PERCENTILE, RING, Percentile
 from .shared import (
     Convention,
@@ -59,7 +61,8 @@ def command(
     ] = None,
     crop_border: CropBorder = False,
     explain: Annotated[
-        Path | None, option("FILE", "Draw TBC's target (red) and ring (blue) in this image.")
+        Path | None,
+        option("FILE", "Draw TBC's target and ring, or refocus's error, in this image."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     overwrite: Overwrite = False,
@@ -69,8 +72,11 @@ def command(
     Example: fuselab score sharp.png near.jpg far.jpg --metrics qg,qnmi
     """
     if explain:
-        if not (ir or mask or boxes):
-            raise FuselabError("--explain draws TBC's target, so it needs --ir, --mask or --boxes")
+        if not (ir or mask or boxes or "refocus" in (metrics or "").lower()):
+            raise FuselabError(
+                "--explain draws TBC's target, so it needs --ir, --mask or --boxes",
+                "for a focus stack, add --metrics refocus",
+            )
         inputs = [path for path in (fused, *(sources or ()), ir, visible, truth, mask) if path]
         check_output(explain, overwrite=overwrite, inputs=inputs)
     level = _percentile(percentile)
@@ -99,7 +105,13 @@ def command(
     targets = score_targets(fused, ir=ir, **parameters) if each else []
     if explain:
         scored = ScoredImage(fused, ir, data_range, crop_border)
-        picture = draw_targets(scored, scored.target(mask, boxes, level, cold), ring)
+        if "refocus" in scores:
+            errors = refocus_errors(
+                scored.fused, scored.each(listed_sources(sources or ())), data_range
+            )
+            picture = draw_errors(scored.fused, errors, data_range)
+        else:
+            picture = draw_targets(scored, scored.target(mask, boxes, level, cold), ring)
         write(explain, picture, overwrite=overwrite)
     if as_json:
         result: dict[str, Any] = {"file": fused, "scores": _defined(scores)}

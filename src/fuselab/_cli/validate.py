@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from .._bench.cases import TITLES, CaseOptions
+from .._bench.flaws import FLAWS
 from .._bench.validation.result import defined_mean
-from .._bench.validation.run import DEFAULT_METRICS, sample_index, validate
+from .._bench.validation.run import DEFAULT_METRICS, DEFAULT_STACK_METRICS, sample_index, validate
 from .._core.errors import FuselabError
 from .._core.text import one_line
 from .shared import (
@@ -26,10 +27,13 @@ _DEFAULTS = CaseOptions()
 
 
 def command(
-    dataset: Annotated[Path, typer.Argument(help="Infrared and visible pairs, as for bench.")],
+    dataset: Annotated[Path, typer.Argument(help="Infrared pairs or focus stacks, as for bench.")],
     output: OutputFolder,
     metrics: Annotated[
-        str | None, option("NAMES", f"Names, with commas between. [default: {DEFAULT_METRICS}]")
+        str | None,
+        option(
+            "NAMES", f"With commas between. [default: {DEFAULT_METRICS}; {DEFAULT_STACK_METRICS}]"
+        ),
     ] = None,
     convention: Convention = "paper",
     sample: Annotated[str | None, option("NAME", "The pair to show. [default: the first]")] = None,
@@ -47,7 +51,7 @@ def command(
     data_range: DataRange = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Ask whether metrics rank lost targets, noise and low contrast below an ideal fusion.
+    """Ask whether metrics rank flawed fusions, such as noisy ones, below an ideal one.
 
     Example: fuselab validate msrs -o validation --metrics tbc,qg --sample 00004N
     """
@@ -72,9 +76,10 @@ def command(
     index, cases = sample_index(result.scenes, sample), result.scores.items()
     of_sample = {case: {n: v[index] for n, v in scores.items()} for case, scores in cases}
     means = {case: {n: defined_mean(v) for n, v in scores.items()} for case, scores in cases}
+    kind = "pairs" if "lost" in result.rates else "stacks"
     typer.echo(f"Convention: {convention}")
     _print_table(f"Sample {one_line(result.scenes[index])}", of_sample, ".4f")
-    _print_table(f"Means over {len(result.scenes)} pairs", means, ".4f")
+    _print_table(f"Means over {len(result.scenes)} {kind}", means, ".4f")
     _print_table("Ranked below the ideal case", result.rates, ".1%")
     for problem in result.problems:
         say(f"error: {problem}")
@@ -84,6 +89,8 @@ def command(
 
 
 def _print_table(title: str, rows: Mapping[str, Mapping[str, float]], form: str) -> None:
-    typer.echo(f"\n{title}\n{'':<14}" + "".join(f"{name:>11}" for name in rows["lost"]))
+    typer.echo(f"\n{title}\n{'':<14}" + "".join(f"{name:>11}" for name in rows["noisy"]))
     for case, values in rows.items():
-        typer.echo(f"{TITLES[case]:<14}" + "".join(f" {v:>10{form}}" for v in values.values()))
+        typer.echo(
+            f"{(TITLES | FLAWS)[case]:<14}" + "".join(f" {v:>10{form}}" for v in values.values())
+        )

@@ -53,7 +53,7 @@ def score(
         truth: The ideal result. ``psnr``, ``ssim``, ``ms_ssim`` and ``rmse`` then compare with it,
             and not with the sources.
         metrics: Names from ``fuselab list``; by default, all that the convention has and the given
-            images allow.
+            images allow, apart from ``refocus``.
         convention: Whose definitions to follow: ``paper``, ``mfif``, ``vifb``, ``cddfuse`` or
             ``tang``.
         data_range: The value of white, for 12-bit data, floats outside 0..1 and the like.
@@ -80,7 +80,7 @@ def score(
         >>> fuselab.score(image, [image], metrics=["en", "mi"])
         {'en': 2.0, 'mi': 2.0}
     """
-    listed = _listed(sources)
+    listed = listed_sources(sources)
     if listed and (ir is not None or visible is not None):
         raise FuselabError("give either the sources, or the infrared and visible images; not both")
     if visible is not None and ir is None:
@@ -105,7 +105,8 @@ def score(
     def matching(image: ImageLike, role: str) -> Channels:
         return _channels(*scored.beside(image, role), data_range, colour)
 
-    reading = reporting(listed, "reading", len(listed), progress) if listed else ()
+    needs_gray = any(not METRICS[ALIASES.get(name, name)].in_colour for name in names)
+    reading = reporting(listed, "reading", len(listed), progress) if listed and needs_gray else ()
     inputs = [matching(source, f"source {i}") for i, source in enumerate(reading)]
     if visible is not None and scored.ir is not None:
         ranged, white = with_white(scored.ir, data_range, infrared=True)
@@ -119,6 +120,11 @@ def score(
         key = ALIASES.get(name, name)
         if METRICS[key].needs == "targets":
             scores[name] = METRICS[key].function(result[0], mask=target(), ring=ring, cold=cold)
+        elif METRICS[key].in_colour:
+            if not listed:
+                raise FuselabError(f"{name} is for the frames of a focus stack, not for infrared")
+            frames = scored.each(reporting(listed, name, len(listed), progress))
+            scores[name] = METRICS[key].function(scored.fused, frames, data_range=data_range)
         else:
             others = references if METRICS[key].needs == "references" else inputs
             scores[name] = _measure(key, toolkit, result, others)
@@ -146,7 +152,8 @@ def choose_metrics(
             "images to compare with", Advice("give the sources or {truth}")
         )
     if names is None:
-        if chosen := [name for name in offered if METRICS[name].needs not in missing]:
+        usual = [name for name in offered if METRICS[name].by_default]
+        if chosen := [name for name in usual if METRICS[name].needs not in missing]:
             return chosen
         raise FuselabError(f"every metric of the {convention} convention needs the source images")
     chosen = _names(names)
@@ -185,7 +192,7 @@ def _channels(image: Array, name: str, data_range: float | None, colour: Colour)
     return [GrayImage(image[..., k], name, data_range) for k in range(3)]
 
 
-def _listed(sources: Iterable[ImageLike] | FilePath) -> list[ImageLike]:
+def listed_sources(sources: Iterable[ImageLike] | FilePath) -> list[ImageLike]:
     listed: list[ImageLike] = []
     for source in [sources] if isinstance(sources, str | PathLike) else sources:
         is_folder = isinstance(source, str | PathLike) and Path(source).is_dir()

@@ -1,6 +1,6 @@
 """The image that is scored, with the images and the targets that must fit it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -65,6 +65,10 @@ class ScoredImage:
         loaded, name = _load(image, role)
         uncropped = Advice("stack the frames again with {crop}", crop=False)
         return self._fitted(loaded, name, *[uncropped] * (self.ir is None)), name
+
+    def each(self, sources: Iterable[ImageLike]) -> Iterator[Array]:
+        """The sources, read one at a time."""
+        return (self.beside(source, f"source {i}")[0] for i, source in enumerate(sources))
 
     def target(
         self, mask: ImageLike | None, boxes: Boxes | None, percentile: Percentile, cold: bool

@@ -1,6 +1,5 @@
 """Rendering a layered scene through a lens with a shallow depth of field."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -8,9 +7,9 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array
+from .._filters.disc import disc
 
 _GAMMA = 2.2
-_SUBSAMPLES = 8
 
 
 @dataclass(frozen=True)
@@ -49,17 +48,6 @@ def expose(image: Array, noise: float, random: np.random.Generator) -> Array:
     sigma = noise * np.sqrt(0.5 + image)
     noisy = image * 255 + sigma * random.standard_normal(image.shape, np.float32)
     return np.asarray(np.clip(np.rint(noisy), 0, 255), np.uint8)
-
-
-def disc(radius: float) -> Array:
-    """The circle of confusion, with each pixel weighted by the area of it that is covered."""
-    side = 2 * math.ceil(radius - 0.5) + 1
-    if side == 1:
-        return np.ones((1, 1), np.float32)
-    offsets = (np.arange(side * _SUBSAMPLES) + 0.5) / _SUBSAMPLES - side / 2
-    inside = np.hypot(*np.meshgrid(offsets, offsets)) <= radius
-    area = inside.reshape(side, _SUBSAMPLES, side, _SUBSAMPLES).sum(axis=(1, 3))
-    return np.asarray(area / area.sum(), np.float32)
 
 
 def _defocus(

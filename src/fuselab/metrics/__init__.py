@@ -1,8 +1,8 @@
 """Fusion quality metrics, one plain function each.
 
 Images are ``(H, W)`` or ``(H, W, 3)`` RGB arrays of ``uint8``, ``uint16`` or floats in 0..1; give
-``data_range`` for anything else. Each is scored as gray on 0..255. Colour becomes the gray of
-MATLAB's ``rgb2gray``, rounded to whole levels. An undefined score is NaN, with a warning.
+``data_range`` for anything else. All but ``refocus`` score gray on 0..255: colour becomes the gray
+of MATLAB's ``rgb2gray``, rounded to whole levels. An undefined score is NaN, with a warning.
 """
 
 from ._ag import ag
@@ -24,6 +24,7 @@ from ._qnmi import qnmi
 from ._qp import qp
 from ._qw import qw
 from ._qy import qy
+from ._refocus import refocus
 from ._rmse import rmse
 from ._scd import scd
 from ._sd import sd
@@ -54,6 +55,7 @@ __all__ = [
     "qp",
     "qw",
     "qy",
+    "refocus",
     "rmse",
     "scd",
     "sd",

@@ -23,6 +23,7 @@ from ._qnmi import qnmi
 from ._qp import qp
 from ._qw import qw
 from ._qy import qy
+from ._refocus import refocus
 from ._rmse import rmse
 from ._scd import scd
 from ._sd import sd
@@ -41,6 +42,10 @@ class Metric:
     """References are the truth if there is one, and else the sources."""
     summary: str
     higher_is_better: bool = True
+    by_default: bool = True
+    """Otherwise it is scored only when it is named."""
+    in_colour: bool = False
+    """It takes the images as they are, and the sources one at a time."""
 
 
 METRICS = {
@@ -72,5 +77,12 @@ METRICS = {
     "rmse": Metric(rmse, "references", "Root mean squared error", higher_is_better=False),
     "fmi": Metric(fmi, "sources", "Feature mutual information"),
     "nabf": Metric(nabf, "sources", "Edge artefacts that fusion added", higher_is_better=False),
+    "refocus": Metric(
+        refocus,
+        "sources",
+        "How well a focus stack's result, blurred again, predicts the frames",
+        by_default=False,
+        in_colour=True,
+    ),
 }
 ALIASES = {"qabf": "qg"}

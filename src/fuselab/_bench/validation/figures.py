@@ -1,31 +1,34 @@
 """A validation's plots, as PNG."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from ..cases import PARAMETERS, TITLES
+from ..cases import PARAMETERS
 from .result import ValidationResult, defined_mean, share_worse
 
 _COLUMNS = 4
 _STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 
 
-def draw_trends(result: ValidationResult) -> bytes:
-    """The paper's Figure 2: each metric's mean in the four cases."""
+def draw_trends(result: ValidationResult, titles: Mapping[str, str]) -> bytes:
+    """The paper's Figure 2: each metric's mean in each case."""
     names = list(result.scores["ideal"])
     png = io.BytesIO()
     with _panels(len(names), png) as (figure, panels):
         for axes, name in zip(panels, names, strict=True):
-            means = [defined_mean(result.scores[case][name]) for case in TITLES]
-            axes.plot([title.replace(" ", "\n") for title in TITLES.values()], means, "o-")
+            means = [defined_mean(result.scores[case][name]) for case in titles]
+            axes.plot([title.replace(" ", "\n") for title in titles.values()], means, "o-")
             axes.set_title(name)
-        figure.suptitle(f"Means over {len(result.scenes)} pairs")
+            axes.tick_params("x", labelrotation=90 * (len(titles) > _COLUMNS))
+        figure.suptitle(f"Means over {len(result.scenes)} scenes")
     return png.getvalue()
 
 
-def draw_sweeps(result: ValidationResult, lower_is_better: set[str]) -> bytes:
+def draw_sweeps(
+    result: ValidationResult, titles: Mapping[str, str], lower_is_better: set[str]
+) -> bytes:
     """How often each metric notices each degradation, by its strength."""
     from matplotlib import color_sequences
     from matplotlib.rcsetup import cycler
@@ -39,7 +42,11 @@ def draw_sweeps(result: ValidationResult, lower_is_better: set[str]) -> bytes:
             axes.set_prop_cycle(marks * cycler(fillstyle=["none"], markersize=[8]))
             rates = [share_worse(scores, ideal, lower_is_better) for scores in sweep.values()]
             lines = [axes.plot(list(sweep), [100 * r[name] for r in rates])[0] for name in ideal]
-            axes.set(title=TITLES[case], xlabel=PARAMETERS[case], ylim=(-4, 104))
+            axes.set(
+                title=titles[case],
+                xlabel=PARAMETERS[case] if "lost" in titles else "strength",
+                ylim=(-4, 104),
+            )
         panels[0].set_ylabel("Ranked below the ideal (%)")
         figure.legend(lines, list(ideal), loc="outside right center", ncols=1 + len(ideal) // 13)
     return png.getvalue()

@@ -3,18 +3,15 @@
 import json
 from pathlib import Path
 
-import msgspec
-
 from ..._core.text import for_json
 from ..._io.output import Drafts
 from ..._io.sheet import contact_sheet
 from ..._io.write import write_image
 from ..._version import __version__
-from ..cases import TITLES
 from ..scenes import Scene
 from .figures import draw_sweeps, draw_trends
 from .result import Scores, ValidationResult
-from .scene import Trial
+from .trial import Trial
 
 _VERSION = 1
 _SCORES, _CASES, _TRENDS, _SWEEPS = "validation.json", "cases.png", "trends.png", "sweeps.png"
@@ -33,14 +30,16 @@ def write_report(
     sample: Scene,
     lower_is_better: set[str],
 ) -> None:
-    contents = {_SCORES: _as_json(result, trial, scenes).encode(), _TRENDS: draw_trends(result)}
+    contents = {
+        _SCORES: _as_json(result, trial, scenes).encode(),
+        _TRENDS: draw_trends(result, trial.titles),
+    }
     if trial.sweep:
-        contents[_SWEEPS] = draw_sweeps(result, lower_is_better)
+        contents[_SWEEPS] = draw_sweeps(result, trial.titles, lower_is_better)
     for name, content in contents.items():
         drafts.write_bytes(folder / name, content)
-    ir, visible = pair = trial.pair(sample)
-    cases = {TITLES[case]: image for case, image in trial.cases(sample, pair).items()}
-    sheet = contact_sheet({"Infrared": ir, "Visible": visible, **cases}, columns=3)
+    panels = trial.panels(sample)
+    sheet = contact_sheet(panels, columns=len(panels) // 2)
     write_image(drafts, folder / _CASES, sheet)
 
 
@@ -50,12 +49,11 @@ def _as_json(result: ValidationResult, trial: Trial, scenes: list[Scene]) -> str
     }
     for case, sweep in result.sweeps.items():
         tried |= {(case, strength): scores for strength, scores in sweep.items()}
-    settings = {name: getattr(trial, name) for name in ("seed", "data_range", "crop_border")}
     document = {
         "version": _VERSION,
         "fuselab": __version__,
         "convention": trial.convention,
-        "parameters": msgspec.structs.asdict(trial.options) | settings,
+        "parameters": trial.parameters,
         "rates": result.rates,
         "problems": result.problems,
         "results": [

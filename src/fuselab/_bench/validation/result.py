@@ -12,7 +12,10 @@ Scores = dict[str, Array]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ValidationResult:
-    """What :func:`validate` measured. The cases are ``ideal``, ``lost``, ``noisy`` and ``washed``.
+    """What :func:`validate` measured. One case is ``ideal``.
+
+    For infrared pairs the others are ``lost``, ``noisy`` and ``washed``. For stacks they are
+    ``sharpened``, ``noisy``, ``stretched``, ``haloed``, ``ghosted``, ``tinted`` and ``copied``.
 
     Attributes:
         scenes: The names of the pairs that were scored.

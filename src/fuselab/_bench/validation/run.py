@@ -1,6 +1,7 @@
-"""The TBC paper's validation, over a dataset."""
+"""Checking metrics against known flaws, over a dataset."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,18 @@ from ..._io.output import Drafts, check_output
 from ..._io.pairs import name_key
 from ..._score.score import choose_metrics
 from ...metrics._table import ALIASES, METRICS
-from ..cases import PARAMETERS, TITLES, CaseOptions
+from ..cases import CaseOptions
 from ..dataset import open_dataset
 from ..scenes import Scene
 from .report import file_names, write_report
 from .result import Scores, ValidationResult, share_worse
-from .scene import SWEEPS, OwnMetric, Trial
+from .stack_trial import StackTrial
+from .thermal_trial import ThermalTrial
+from .trial import OwnMetric, Row, Trial
 
 DEFAULT_METRICS = "tbc,tbc_n,ag,en"
+DEFAULT_STACK_METRICS = "refocus,qg,qnmi"
 _DEFAULTS = CaseOptions()
-_Row = dict[tuple[str, float], dict[str, float]]
 
 
 def validate(
@@ -44,15 +47,18 @@ def validate(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> ValidationResult:
-    """Make an ideal fusion and three degraded ones of each pair, and see how metrics rank them.
+    """Make an ideal fusion and flawed ones of each scene, and see how metrics rank them.
+
+    An infrared pair gets the TBC paper's three flaws. A focus stack is oversharpened, made noisy,
+    stretched, given halos, ghosts or a colour shift, and replaced by one of its frames.
 
     Args:
-        dataset: Infrared and visible pairs, in any layout that ``fuselab bench`` reads.
+        dataset: Infrared and visible pairs or aligned focus stacks, as ``fuselab bench`` reads.
         output: A folder for the scores and the figures.
-        metrics: Names from ``fuselab list``. By default, ``tbc``, ``tbc_n``, ``ag`` and ``en``; or
-            all of another convention's.
-        own_metrics: Named functions of ``(fused, ir, visible)``, which are gray ``uint8`` arrays.
-            Higher must be better.
+        metrics: Names from ``fuselab list``. By default, ``tbc``, ``tbc_n``, ``ag`` and ``en``, or
+            for stacks ``refocus``, ``qg`` and ``qnmi``; or all of another convention's.
+        own_metrics: Named functions of ``(fused, ir, visible)``, which are gray ``uint8`` arrays;
+            or for stacks, of ``(fused, *frames)`` in ``uint8``. Higher must be better.
         convention: Whose definitions ``metrics`` follow.
         percentile: The infrared percentile at which the target begins.
         loss: How far the target fades into the visible image in the ``lost`` case, up to 1.
@@ -81,28 +87,37 @@ def validate(
         >>> fuselab.validate("pairs", metrics="tbc", sweep=False).rates["lost"]
         {'tbc': 1.0}
     """
+    options = parse_options(
+        CaseOptions,
+        {"percentile": percentile, "loss": loss, "noise": noise, "wash": wash},
+        "validate",
+    )
+    if seed < 0:
+        raise FuselabError(f"the seed must not be negative, as {seed} is")
+    found = open_dataset(Path(dataset), skip=[Path(output)] if output else (), use_truth=False)
+    if not (thermal := found.scenes[0].thermal):
+        if options != _DEFAULTS or crop_border:
+            raise FuselabError(
+                f"{dataset}: holds focus stacks, but percentile, loss, noise, wash and cropping "
+                "are for infrared pairs"
+            )
+        found = open_dataset(Path(dataset), skip=[Path(output)] if output else ())
     if metrics is None and convention == "paper":
-        metrics = DEFAULT_METRICS
-    given = {"percentile": percentile, "loss": loss, "noise": noise, "wash": wash}
-    trial = Trial(
-        metrics=choose_metrics(metrics, convention, sources=2, targets=True, truth=False),
+        metrics = DEFAULT_METRICS if thermal else DEFAULT_STACK_METRICS
+    most = max(len(scene.sources) for scene in found.scenes)
+    trial = (partial(ThermalTrial, options=options) if thermal else partial(StackTrial))(
+        metrics=choose_metrics(metrics, convention, sources=most, targets=thermal, truth=False),
         own_metrics=own_metrics or {},
         convention=convention,
-        options=parse_options(CaseOptions, given, "validate"),
         seed=int(seed),
         sweep=sweep,
         data_range=data_range,
         crop_border=crop_border,
     )
-    if seed < 0:
-        raise FuselabError(f"the seed must not be negative, as {seed} is")
     if twice := set(trial.metrics) & set(trial.own_metrics):
         raise FuselabError(f"your metric {twice.pop()!r} has a built-in one's name", "rename it")
-    found = open_dataset(Path(dataset), skip=[Path(output)] if output else (), use_truth=False)
-    if not found.scenes[0].thermal:
-        raise FuselabError(f"{dataset}: holds no infrared and visible pairs", "give ir/ and vi/")
     if sample is not None:
-        trial.pair(found.scenes[sample_index([scene.name for scene in found.scenes], sample)])
+        trial.panels(found.scenes[sample_index([scene.name for scene in found.scenes], sample)])
     for name in file_names(trial) if output else ():
         check_output(Path(output or "") / name, overwrite=overwrite)
     for note in found.notes:
@@ -132,7 +147,7 @@ def sample_index(names: Iterable[str], sample: str | None) -> int:
 
 def _score_all(
     trial: Trial, scenes: list[Scene], problems: list[str], progress: Progress
-) -> dict[Scene, _Row]:
+) -> dict[Scene, Row]:
     """One after another, so a user's metric need not be safe in threads."""
     rows = {}
     for scene in reporting(scenes, "Scoring", len(scenes), progress):
@@ -148,20 +163,20 @@ def _score_all(
 
 
 def _gather(
-    trial: Trial, rows: dict[Scene, _Row], lower: set[str], problems: list[str]
+    trial: Trial, rows: dict[Scene, Row], lower: set[str], problems: list[str]
 ) -> ValidationResult:
     def scores_at(case: str, strength: float) -> Scores:
         names = [*trial.metrics, *trial.own_metrics]
         return {n: np.array([row[case, strength][n] for row in rows.values()]) for n in names}
 
-    scores = {case: scores_at(case, trial.strength(case)) for case in TITLES}
+    scores = {case: scores_at(case, trial.strength(case)) for case in trial.titles}
     return ValidationResult(
         scenes=tuple(scene.name for scene in rows),
         scores=scores,
-        rates={case: share_worse(scores[case], scores["ideal"], lower) for case in PARAMETERS},
+        rates={case: share_worse(scores[case], scores["ideal"], lower) for case in trial.sweeps},
         sweeps={
             case: {strength: scores_at(case, strength) for strength in strengths}
-            for case, strengths in SWEEPS.items()
+            for case, strengths in trial.sweeps.items()
             if trial.sweep
         },
         problems=tuple(problems),

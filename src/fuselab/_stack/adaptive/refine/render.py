@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from ...._core.arrays import Array
+from ...._filters.disc import disc
 from ...._filters.planes import in_bands
-from ...._simulate.defocus import disc
 
 WIDEST = 32  # pixels of radius; a wider blur is drawn as this one
 _WHOLE_CHORDS = 4  # a wider disc's chords end on whole pixels, which halves the work

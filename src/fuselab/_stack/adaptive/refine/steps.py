@@ -5,7 +5,7 @@ import numpy as np
 
 from ...._core.arrays import Array
 from ...._core.work import ordered_map, serial_blas
-from ...._simulate.defocus import disc
+from ...._filters.disc import disc
 from .render import WIDEST
 
 SIDE = 16

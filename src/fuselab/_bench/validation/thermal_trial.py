@@ -1,8 +1,7 @@
-"""Making and scoring one pair's cases."""
+"""Making and scoring one infrared and visible pair's cases."""
 
-import zlib
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import msgspec
 import numpy as np
@@ -17,29 +16,32 @@ from ..._score.score import score
 from ..._thermal.heat import heat_levels
 from ..._thermal.smoothing import TemporalSmoother
 from ...metrics._gray import GrayImage
-from ..cases import PARAMETERS, CaseOptions, make_cases
+from ..cases import PARAMETERS, TITLES, CaseOptions, make_cases
 from ..scenes import Scene
-
-OwnMetric = Callable[[Array, Array, Array], float]
-SWEEPS = {
-    "lost": (0.25, 0.5, 0.75, 1.0),
-    "noisy": (0.01, 0.02, 0.05, 0.1, 0.2),
-    "washed": (0.1, 0.25, 0.5, 0.75),
-}
+from .trial import Row, Trial
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
-    """Everything but the images that decides the scores."""
+class ThermalTrial(Trial):
+    """The TBC paper's four fusions."""
 
-    metrics: list[str]
-    own_metrics: Mapping[str, OwnMetric]
-    convention: str
+    titles: ClassVar = TITLES
+    sweeps: ClassVar = {
+        "lost": (0.25, 0.5, 0.75, 1.0),
+        "noisy": (0.01, 0.02, 0.05, 0.1, 0.2),
+        "washed": (0.1, 0.25, 0.5, 0.75),
+    }
+
     options: CaseOptions
-    seed: int
-    sweep: bool
-    data_range: float | None
-    crop_border: bool
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        return msgspec.structs.asdict(self.options) | super().parameters
+
+    def panels(self, scene: Scene) -> dict[str, Array]:
+        ir, visible = pair = self.pair(scene)
+        cases = {TITLES[case]: image for case, image in self.cases(scene, pair).items()}
+        return {"Infrared": ir, "Visible": visible, **cases}
 
     def strength(self, case: str) -> float:
         return float(getattr(self.options, PARAMETERS[case])) if case in PARAMETERS else 0.0
@@ -64,16 +66,14 @@ class Trial:
         return heat, luma
 
     def cases(self, scene: Scene, pair: tuple[Array, Array], **changes: float) -> dict[str, Array]:
-        """The noise follows the scene's name, so it is the same in any part of a dataset."""
-        seed = self.seed << 32 | zlib.crc32(scene.name.encode(errors="replace"))
-        return make_cases(*pair, msgspec.structs.replace(self.options, **changes), seed)
+        options = msgspec.structs.replace(self.options, **changes)
+        return make_cases(*pair, options, self.seed_for(scene))
 
-    def run(self, scene: Scene) -> dict[tuple[str, float], dict[str, float]]:
-        """The scores of each case at each of its strengths."""
+    def run(self, scene: Scene) -> Row:
         pair = self.pair(scene)
         images = {(c, self.strength(c)): image for c, image in self.cases(scene, pair).items()}
         scores = {key: self._score(image, *pair) for key, image in images.items()}
-        for case, strengths in SWEEPS.items() if self.sweep else ():
+        for case, strengths in self.sweeps.items() if self.sweep else ():
             for strength in set(strengths) - {self.strength(case)}:
                 image = self.cases(scene, pair, **{PARAMETERS[case]: strength})[case]
                 scores[case, strength] = self._score(image, *pair)
