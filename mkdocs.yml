@@ -44,6 +44,7 @@ nav:
       - rigs.md
   - Scores:
       - scoring.md
+      - refocus.md
       - conventions.md
       - bench.md
   - The papers:

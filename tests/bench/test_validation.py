@@ -81,5 +81,5 @@ def test_bad_options_are_refused(cli, pairs, flags, word):
     cli("validate", pairs, "-o", "out", flags).refused(word)
 
 
-def test_focus_pairs_are_refused(cli, data):
-    cli("validate", data / "lytro", "-o", "out").refused("no infrared")
+def test_infrared_options_are_refused_for_stacks(cli, data):
+    cli("validate", data / "lytro", "-o", "out", "--wash", "0.2").refused("for infrared pairs")

@@ -16,6 +16,7 @@ from scenes import banded_stack, texture
 
 seeds = st.integers(0, 999)
 few = settings(max_examples=3)
+USUAL = {name: metric for name, metric in METRICS.items() if metric.by_default}
 SHAPE = (161, 164)  # the least that ms_ssim takes
 
 
@@ -51,9 +52,9 @@ def test_a_metric_scores_the_same_alone_together_and_on_any_threads(monkeypatch)
         image.flags.writeable = False
     monkeypatch.setenv("FUSELAB_THREADS", "3")
     together = fuselab.score(fused, ir=a, visible=b)
-    assert list(together) == list(METRICS)
+    assert list(together) == list(USUAL)
     monkeypatch.setenv("FUSELAB_THREADS", "1")
-    for name, metric in METRICS.items():
+    for name, metric in USUAL.items():
         others = {"fused": (), "targets": (a,)}.get(metric.needs, ([a, b],))
         assert getattr(metrics, name)(fused, *others) == together[name], name
 
@@ -82,7 +83,7 @@ def assert_defined_or_warned(fused, ir, visible, convention):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", fuselab.FuselabWarning)
         scores = fuselab.score(fused, ir=ir, visible=visible, convention=convention)
-    assert scores.keys() == CONVENTIONS[convention].options.keys()
+    assert scores.keys() == CONVENTIONS[convention].options.keys() & USUAL.keys()
     messages = (str(warning.message) for warning in caught)
     warned = {message.split()[0] for message in messages if "mask is unreliable" not in message}
     assert warned == {name for name, value in scores.items() if np.isnan(value)}

@@ -55,7 +55,7 @@ def test_it_is_scored_only_when_named_and_holds_one_source_at_a_time(scene, tmp_
         tracemalloc.stop()
         return most
 
-    assert peak(30) < 1.05 * peak(3)
+    assert peak(30) - peak(3) < 5 * frames[0].nbytes
 
 
 def test_explain_reddens_the_place_of_a_flaw(scene, cli, tmp_path):

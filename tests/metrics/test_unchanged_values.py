@@ -32,7 +32,7 @@ def scores(convention, kind):
     visible = pattern(1) if kind == "gray" else np.dstack([pattern(seed) for seed in (1, 2, 3)])
     fused = ((ir.T + 2 * visible.T + np.maximum(ir.T, visible.T)) // 4).T
     fused, ir, visible = (image.astype(np.uint8) for image in (fused, ir, visible))
-    names = list(CONVENTIONS[convention].options)
+    names = [name for name in CONVENTIONS[convention].options if name != "refocus"]  # no infrared
     return fuselab.score(fused, ir=ir, visible=visible, metrics=names, convention=convention)
 
 

@@ -10,7 +10,7 @@ _TINT = np.array([255, 30, 0], np.float32)
 
 
 def excess_error(squared_errors: Array) -> Array:
-    """From 0 where the error is the picture's usual, such as its noise, to 1 at its worst places."""
+    """From 0 where the error is the picture's usual, such as its noise, to 1 at its worst."""
     errors = np.sqrt(squared_errors)
     usual, worst = np.quantile(errors, [0.5, 0.995]).tolist()
     return np.asarray(((errors - usual) / max(worst - usual, _LEAST_SHOWN)).clip(0, 1))

@@ -136,7 +136,7 @@ def _errors(seen: Array, blurs: list[Array]) -> tuple[Array, Array]:
 
 def _colour_error(seen: Array | None, blurs: list[Array]) -> Array:
     """A gray image has no colour differences."""
-    gaps = (blur if seen is None else blur - seen for blur in blurs) if blurs else [seen]
+    gaps = (blur - (0 if seen is None else seen) for blur in blurs or [np.zeros(1, np.float32)])
     return np.asarray(
         np.min([_nearby(np.square(gap), _REACH).sum(axis=2) for gap in gaps], axis=0) / 3
     )
