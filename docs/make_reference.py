@@ -36,7 +36,7 @@ def _python() -> Iterator[str]:
         if name not in ("__version__", "metrics"):
             yield f"::: fuselab.{name}"
     yield "::: fuselab.metrics"
-    yield "::: fuselab.losses.TBCLoss"
+    yield "::: fuselab.losses\n    options:\n      inherited_members: [forward]"
 
 
 def _printed(*arguments: str) -> str:
