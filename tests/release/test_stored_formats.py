@@ -94,6 +94,18 @@ def test_a_batch_record_resumes_and_protects_a_retouched_result(cli):
     assert Path("results/ant.tif").read_bytes() == b"retouched"
 
 
+def test_a_version_2_record_knows_its_own_result_by_its_contents(cli):
+    shutil.copytree("inputs/frames", "shoot/ant")
+    for frame in Path("shoot/ant").iterdir():
+        os.utime(frame, (1_700_000_000, 1_700_000_000))
+    shutil.copytree(STORED / "v2/records", "results/.fuselab")
+    batch = ["stack", "--batch", "shoot", "-o", "results", "--method=lap", "--format=png"]
+    Path("results/ant.png").write_bytes(b"retouched")
+    assert "not as this job left it" in cli(*batch).err
+    shutil.copy(STORED / "v2/ant.png", "results")
+    assert "1 stacked" in cli(*batch).err
+
+
 def test_score_keeps_its_keys(cli):
     boxes = "--boxes=inputs/boxes.txt"
     printed = cli("score", "inputs/pairs/vi/a.png", boxes, "--metrics=tbc", "--json").out

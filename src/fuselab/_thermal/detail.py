@@ -13,8 +13,10 @@ from .heat import sample
 from .pair import Pair
 
 _FAINT_EDGE = 12.0  # levels; the heat does not follow a visible edge that is much weaker
-_RELIEF = 45.0  # the most levels by which an outline lightens or darkens the palette
+_INK = 0.6  # the share of the palette's colour that the darkest outline takes
+_LIGHT = 35.0  # the levels that the lightest outline adds
 _STRONG_OUTLINE = 0.97  # the quantile of the picture's detail that gets most of that
+_FAINT_OUTLINE = 12.0  # levels; in a plain picture, the blocks of JPEG would be embossed
 _OUTLINE_WIDTH = 1 / 400  # of the picture's longer side
 
 
@@ -27,10 +29,13 @@ class DetailOptions(Options, frozen=True, kw_only=True):
 def fuse_detail(pair: Pair, options: DetailOptions) -> Array:
     reading = pair.reading()
     values = _along_edges(reading.placed(pair.luma.shape), pair.luma, reading.magnification)
-    outlines = _outlines(pair, options.strength * _RELIEF)
+    outlines = _outlines(pair, options.strength)
 
     def colours(rows: slice) -> Array:
-        return cv2.add(reading.scale.colours(values[rows]), cv2.merge([outlines[rows]] * 3))
+        """Dark strokes take a share of the colour, as ink does, so they show on the hottest."""
+        painted, outline = reading.scale.colours(values[rows]), outlines[rows]
+        painted *= cv2.merge([1 + _INK * np.minimum(outline, 0)] * 3)
+        return cv2.add(painted, cv2.merge([_LIGHT * np.maximum(outline, 0)] * 3))
 
     return pair.paint(colours, None, reading)
 
@@ -65,12 +70,12 @@ def _along_edges(values: Array, luma: Array, magnification: float) -> Array:
     return np.asarray(sharpened.clip(np.minimum(least, values), np.maximum(most, values)))
 
 
-def _outlines(pair: Pair, relief: float) -> Array:
-    """Lettering has no heat of its own, so it is embossed. Dim pictures get as much as bright."""
-    width = max(1.5, _OUTLINE_WIDTH * max(pair.luma.shape))
+def _outlines(pair: Pair, strength: float) -> Array:
+    """From ``-strength`` to ``strength``. Lettering has no heat of its own, so it is embossed."""
+    width = max(2.0, _OUTLINE_WIDTH * max(pair.luma.shape))
     detail = cv2.GaussianBlur(pair.luma, (0, 0), width / 4) - cv2.GaussianBlur(
         pair.luma, (0, 0), width
     )
     strong = np.quantile(np.abs(sample(detail, pair.covered)), _STRONG_OUTLINE)
-    (level,) = pair.smoother("outlines", max(strong, 3 * noise_level(pair.luma), 2))
-    return np.asarray(np.tanh(detail / np.float32(level)) * np.float32(relief))
+    (level,) = pair.smoother("outlines", max(strong, 3 * noise_level(pair.luma), _FAINT_OUTLINE))
+    return np.asarray(np.tanh(detail / np.float32(level)) * np.float32(strength))
