@@ -7,6 +7,7 @@ from ._io.read import read
 from ._io.thermal import ThermalImage, read_thermal
 from ._io.write import write
 from ._learn.train import TrainingResult, train
+from ._score.batch import score_batch
 from ._score.score import score
 from ._score.targets import TargetScore, score_targets
 from ._stack.pipeline import fuse_stack
@@ -35,6 +36,7 @@ __all__ = [
     "read",
     "read_thermal",
     "score",
+    "score_batch",
     "score_targets",
     "train",
     "validate",

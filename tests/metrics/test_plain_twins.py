@@ -168,6 +168,7 @@ def test_mef_ssim(images):
         scale = [halve(image) for image in scale]
     expected = np.prod(np.array(qualities) ** (np.array([0.0448, 0.2856, 0.3001]) / 0.6305))
     assert run(metrics.ms_ssim, images, variant="mef") == pytest.approx(expected, rel=1e-5)
+    assert run(metrics.mef_ssim, images) == pytest.approx(expected, rel=1e-5)
 
 
 def test_piella(images):

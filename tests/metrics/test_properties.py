@@ -172,3 +172,12 @@ def test_a_float_image_outside_0_to_1_needs_its_range():
         metrics.en(texture().astype(float))
     with pytest.raises(fuselab.FuselabError, match="outside the data range"):
         metrics.en(texture(), data_range=100)
+
+
+def test_mef_ssim_is_scored_only_when_named_and_ignores_the_truth():
+    fused, truth, *sources = (texture(SHAPE, seed) for seed in range(4))
+    assert "mef_ssim" not in fuselab.score(fused, sources)
+    found = fuselab.score(sources[0], sources, truth=truth, metrics="mef_ssim")
+    assert found == {"mef_ssim": metrics.ms_ssim(sources[0], sources, variant="mef")}
+    with pytest.warns(fuselab.FuselabWarning, match="mef_ssim is undefined: it needs 44x44"):
+        assert np.isnan(metrics.mef_ssim(fused[:43], [fused[:43]]))

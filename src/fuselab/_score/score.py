@@ -16,6 +16,7 @@ from .._core.work import Progress, no_progress, reporting
 from .._io.find import frame_files
 from ..metrics._conventions import CONVENTIONS, Colour, Convention
 from ..metrics._gray import GrayImage
+from ..metrics._spellings import metric_name
 from ..metrics._table import ALIASES, METRICS
 from ..metrics._targets import PERCENTILE, RING, Percentile
 from .scored_image import GIVE_TARGETS, Boxes, ImageLike, ScoredImage
@@ -52,8 +53,9 @@ def score(
         visible: With ``ir``: the visible image. The two are then the sources.
         truth: The ideal result. ``psnr``, ``ssim``, ``ms_ssim`` and ``rmse`` then compare with it,
             and not with the sources.
-        metrics: Names from ``fuselab list``; by default, all that the convention has and the given
-            images allow, apart from ``refocus``.
+        metrics: Names from ``fuselab list``, also as papers spell them, such as ``MS-SSIM``. By
+            default, all that the convention has and the given images allow, apart from
+            ``mef_ssim`` and ``refocus``.
         convention: Whose definitions to follow: ``paper``, ``mfif``, ``vifb``, ``cddfuse`` or
             ``tang``.
         data_range: The value of white, for 12-bit data, floats outside 0..1 and the like.
@@ -202,7 +204,7 @@ def listed_sources(sources: Iterable[ImageLike] | FilePath) -> list[ImageLike]:
 
 def _names(metrics: Iterable[str] | str) -> list[str]:
     given = metrics.split(",") if isinstance(metrics, str) else metrics
-    names = [name.strip().lower() for name in given if name.strip()]
+    names = [metric_name(name) for name in given if name.strip()]
     if not names:
         raise FuselabError(f"no metric was named: choose from {', '.join(METRICS)}")
     return list(dict.fromkeys(names))

@@ -11,6 +11,7 @@ from ._ce import ce
 from ._ei import ei
 from ._en import en
 from ._fmi import fmi
+from ._mef_ssim import mef_ssim
 from ._mi import mi
 from ._ms_ssim import ms_ssim
 from ._nabf import nabf
@@ -42,6 +43,7 @@ __all__ = [
     "ei",
     "en",
     "fmi",
+    "mef_ssim",
     "mi",
     "ms_ssim",
     "nabf",

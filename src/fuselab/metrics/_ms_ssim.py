@@ -4,17 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-import cv2
 import numpy as np
 
-from .._core.arrays import Array
 from .._core.options import check_choice
 from ._gray import Image, as_gray_images, pixels_of, too_small
-from ._mef_ssim import mef_ssim
+from ._mef_ssim import MEF_SMALLEST_SIDE, mef_ssim
+from ._scales import EXPONENTS, at_scales
 from ._ssim import shared_similarities, similarities
 
-_EXPONENTS = np.array([0.0448, 0.2856, 0.3001, 0.2363, 0.1333])
-_SMALLEST_SIDE = {"wang": 161, "mef": 44}
+_SMALLEST_SIDE = {"wang": 161, "mef": MEF_SMALLEST_SIDE}
 
 
 def ms_ssim(
@@ -30,8 +28,7 @@ def ms_ssim(
     one counts as 0. ``w = 0.0448, 0.2856, 0.3001, 0.2363, 0.1333``. It is averaged over the
     references: any number of sources, or ``[truth]``. It needs 161 pixels a side.
 
-    The ``mef`` variant is another metric that fusion papers report under this name: Ma, Zeng and
-    Wang's MEF-SSIM (2015), which compares three scales with an ideal blend of all the references.
+    The ``mef`` variant is :func:`mef_ssim`, which some fusion papers report under this name.
 
     From 0 to 1; higher is better.
 
@@ -55,20 +52,9 @@ def ms_ssim(
     result, planes = as_gray_images(fused, references, data_range)
     if too_small("ms_ssim", result, _SMALLEST_SIDE[variant]):
         return math.nan
-    scales = [pixels_of(result, planes)]
-    for _ in range(2 if variant == "mef" else 4):
-        scales.append([_halve(image) for image in scales[-1]])
     if variant == "mef":
-        qualities = np.maximum([mef_ssim(images) for images in scales], 0)
-        return float(np.prod(qualities ** (_EXPONENTS[:3] / _EXPONENTS[:3].sum())))
+        return mef_ssim(result, planes)
+    scales = at_scales(pixels_of(result, planes), len(EXPONENTS))
     *finer, coarsest = [shared_similarities(result, planes), *map(similarities, scales[1:])]
     terms = np.column_stack([*(scale[:, 1] for scale in finer), coarsest[:, 0]])
-    return float(np.prod(np.maximum(terms, 0) ** _EXPONENTS, axis=1).mean())
-
-
-def _halve(image: Array) -> Array:
-    """An odd side repeats its last pixels. Float32 holds these means of 8-bit values exactly."""
-    height, width = image.shape
-    even = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-    size = ((width + 1) // 2, (height + 1) // 2)
-    return cv2.resize(even.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    return float(np.prod(np.maximum(terms, 0) ** EXPONENTS, axis=1).mean())

@@ -10,6 +10,7 @@ from ._ce import ce
 from ._ei import ei
 from ._en import en
 from ._fmi import fmi
+from ._mef_ssim import mef_ssim
 from ._mi import mi
 from ._ms_ssim import ms_ssim
 from ._nabf import nabf
@@ -77,6 +78,9 @@ METRICS = {
     "rmse": Metric(rmse, "references", "Root mean squared error", higher_is_better=False),
     "fmi": Metric(fmi, "sources", "Feature mutual information"),
     "nabf": Metric(nabf, "sources", "Edge artefacts that fusion added", higher_is_better=False),
+    "mef_ssim": Metric(
+        mef_ssim, "sources", "Similarity to an ideal blend of exposures", by_default=False
+    ),
     "refocus": Metric(
         refocus,
         "sources",
