@@ -66,6 +66,20 @@ def test_real_volumes_are_left_as_they_are(data, name, as_array):
 
 
 @pytest.mark.parametrize(
+    ("name", "slices", "colour"),
+    [
+        ("golgi", np.s_[8:11], 255),
+        ("mitotic-plate", np.s_[1:5], 255),
+        ("envelopes", np.s_[3:10], [0, 255, 30]),
+    ],
+)
+def test_so_are_a_few_of_their_slices_in_8_bits_or_in_colour(data, name, slices, colour):
+    volume = tifffile.imread(data / f"microscope/{name}.tif")[slices]
+    shown = np.multiply.outer(volume / volume.max(), colour).astype(np.uint8)
+    np.testing.assert_array_equal(fuselab.fuse_stack(shown).image, untouched(shown))
+
+
+@pytest.mark.parametrize(
     "drift",
     [np.outer(np.arange(16), [0.3, -0.2]), np.random.default_rng(1).normal(0, 2, (16, 2))],
     ids=["slide", "vibration"],

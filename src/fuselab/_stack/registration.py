@@ -21,6 +21,7 @@ from .survey import Survey
 
 _MOST_GAIN = 3.0  # a frame darker or brighter than this has lost its detail
 _OTHER_POSES = 0.3  # of the frames; fewer are more likely the blurred end of one stack
+_SHOW_FLICKER = 6  # frames; in fewer, a specimen's own rise and fall can look like it
 _EDGE_SLACK = 0.5  # a pixel reaches this far past its centre
 
 
@@ -105,9 +106,11 @@ def _gains(
 ) -> dict[int, Array]:
     """Unless the user insists, only flicker is evened out, and never a specimen's own light."""
     insists = bool(settings.match_exposure)
-    if not settings.matches_exposure or not (insists or survey.subject.persists):
+    subject = survey.subject
+    can_tell = subject.persists and (len(transforms) >= _SHOW_FLICKER or not subject.is_specimen)
+    if not settings.matches_exposure or not (insists or can_tell):
         return {}
-    keep_trends = (survey.subject.is_specimen or source.is_deep_gray) and not insists
+    keep_trends = (subject.is_specimen or source.is_deep_gray) and not insists
     longest = max(source.shape[:2])
     return exposure.match_gains(
         survey.thumbnails, transforms, reference, longest, keep_trends=keep_trends

@@ -44,6 +44,7 @@ class Survey:
         self.runs: list[list[int]] = []
         self._edges: list[chain.Edge] = []
         self._drift: Array | None = None
+        self._one_hue = True
         self._sketches: dict[int, Array] = {}
         self.thumbnails: dict[int, Array] = {}
         self.placed = list(range(len(source)))
@@ -125,6 +126,8 @@ class Survey:
         if self._may_follow:
             glance = evidence.glance(gray_on_255(self._source, preview))
             self._glances[index] = cast(glance, np.uint8)
+        if not subject.is_one_hue(preview):
+            self._one_hue = False
         self._sketches[index] = subject.sketch(preview)
         if self._settings.matches_exposure:
             self.thumbnails[index] = exposure.thumbnail(preview, self._white)
@@ -132,7 +135,7 @@ class Survey:
 
     def _classify(self, runs: list[list[int]], edges: list[chain.Edge]) -> None:
         sketches = [self._sketches[index] for index in range(len(self._source))]
-        self.subject = subject.classify(sketches, runs, edges, self._size)
+        self.subject = subject.classify(sketches, runs, edges, self._size, one_hue=self._one_hue)
 
     def _join(self, links: list[pair.Link | None]) -> None:
         def bridge(first: int, second: int) -> pair.Link | None:

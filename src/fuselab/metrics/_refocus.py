@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -13,6 +15,7 @@ from .._filters.disc import disc
 from ._gray import undefined
 
 _RADII = (0.9, 1.5, 2.3, 3.5, 5.0, 7.5, 11.0)  # pixels, up to about a megapixel
+_WIDEST_DISC = 4.0  # pixels; a wider one is slow to draw
 _CELL = 4  # pixels a side
 _REACH = 1.0  # cells
 # These three were chosen on simulated stacks.
@@ -61,6 +64,7 @@ def refocus_errors(fused: Array, sources: Iterable[Array], data_range: float | N
     """The squared error, in levels of 255, of each cell of a grid over the image."""
     luma, colour = _split(fused, "the fused image", data_range)
     blurs = list(_defocused(luma))
+    steps = [_squared_difference(*neighbours) for neighbours in pairwise(blurs)]
     colour_blurs = [] if colour is None else [colour, *(_nearby(colour, s) for s in _COLOUR_BLURS)]
     defocused, in_focus = _SharpnessMean(_FOCUS_POWER), _SharpnessMean(_SHARPEST_POWER)
     for index, source in enumerate(sources):
@@ -71,11 +75,11 @@ def refocus_errors(fused: Array, sources: Iterable[Array], data_range: float | N
                 f"{size_text(luma.shape)}",
                 "give images of one size",
             )
-        unblurred, least = _errors(seen, blurs)
+        unblurred, least = _errors(seen, blurs, steps)
         if colour_blurs or seen_colour is not None:
             least += _colour_error(seen_colour, colour_blurs)
-        detail = cv2.GaussianBlur(seen, (3, 3), 0) - cv2.GaussianBlur(seen, (7, 7), 0)
-        sharpness = np.log(_mean_product(detail, detail) + np.float32(_FAINT)) / 2
+        detail = _squared_difference(*(cv2.GaussianBlur(seen, (side, side), 0) for side in (3, 7)))
+        sharpness = np.log(detail + np.float32(_FAINT)) / 2
         defocused.add(least, sharpness)
         in_focus.add(unblurred, sharpness)
     if defocused.mean is None or in_focus.mean is None:
@@ -114,40 +118,48 @@ def _split(image: Array, name: str, data_range: float | None) -> tuple[Array, Ar
 def _defocused(luma: Array) -> Iterator[Array]:
     """A larger picture has wider blurs, so there the radii are spread further apart."""
     yield luma
-    light, widest = np.square(luma), max(1, math.sqrt(luma.size / 1e6))
-    for radius, stretch in zip(_RADII, np.geomspace(1, widest, len(_RADII)), strict=True):
-        blurred = cv2.filter2D(light, -1, disc(radius * stretch))
+    lights, widest = [np.square(luma)], max(1, math.sqrt(luma.size / 1e6))
+    for radius in np.multiply(_RADII, np.geomspace(1, widest, len(_RADII))):
+        while radius > _WIDEST_DISC * 2 ** (len(lights) - 1):
+            lights.append(cv2.pyrDown(lights[-1]))
+        # A wide disc is drawn at a reduced size. Reducing and enlarging add some blur themselves.
+        scale = 2 ** (len(lights) - 1)
+        blurred = cv2.filter2D(
+            lights[-1], -1, disc(math.sqrt(radius**2 - 8 * (scale**2 - 1) / 3) / scale)
+        )
+        for finer in lights[-2::-1]:
+            blurred = cv2.pyrUp(blurred, dstsize=finer.shape[::-1])
         yield np.sqrt(np.maximum(blurred, 0, out=blurred), out=blurred)
 
 
-def _errors(seen: Array, blurs: list[Array]) -> tuple[Array, Array]:
-    """Each cell's squared error with no blur, and the least with any blur or one between two."""
-    first = blurs[0] - seen
-    unblurred = least = before = _mean_product(first, first)
-    for blur in blurs[1:]:
-        second = blur - seen
-        shared, after = _mean_product(first, second), _mean_product(second, second)
-        step = np.maximum(before - 2 * shared + after, 1e-6)
-        share = np.clip((before - shared) / step, 0, 1)
-        least = np.minimum(least, before + share * (share * step - 2 * (before - shared)))
-        first, before = second, after
-    return unblurred, np.maximum(least, 0)
+def _errors(seen: Array, blurs: list[Array], steps: list[Array]) -> tuple[Array, Array]:
+    """Each cell's squared error with no blur, and the least with any blur or one between two.
+
+    ``steps`` has the squared differences between neighbouring blurs.
+    """
+    errors = [_squared_difference(blur, seen) for blur in blurs]
+    least = errors[0]
+    for (before, after), step in zip(pairwise(errors), steps, strict=True):
+        fall = (before - after + step) / 2
+        share = np.clip(fall / np.maximum(step, 1e-6), 0, 1)
+        least = np.minimum(least, before + share * (share * step - 2 * fall))
+    return errors[0], np.maximum(least, 0)
 
 
 def _colour_error(seen: Array | None, blurs: list[Array]) -> Array:
     """A gray image has no colour differences."""
     gaps = (blur - (0 if seen is None else seen) for blur in blurs or [np.zeros(1, np.float32)])
-    return np.asarray(
-        np.min([_nearby(np.square(gap), _REACH).sum(axis=2) for gap in gaps], axis=0) / 3
-    )
+    errors = (cv2.transform(np.square(gap), np.full((1, 2), 1 / 3)) for gap in gaps)
+    return reduce(np.minimum, (_nearby(error, _REACH) for error in errors))
 
 
-def _mean_product(first: Array, second: Array) -> Array:
-    return _nearby(_cells(first * second), _REACH)
+def _squared_difference(first: Array, second: Array) -> Array:
+    difference = first - second
+    return _nearby(_cells(np.square(difference, out=difference)), _REACH)
 
 
 def _cells(values: Array) -> Array:
-    return block_means(values, _CELL)
+    return block_means(block_means(values, 2), _CELL // 2)  # OpenCV halves fastest
 
 
 def _nearby(cells: Array, sigma: float) -> Array:

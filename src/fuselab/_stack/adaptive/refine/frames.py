@@ -38,7 +38,7 @@ class SmallFrames:
             self._stored[position] = stored
             sketches.append(sketch(from_planes(stored)))
         self.is_specimen = classify(
-            sketches, [list(range(len(self)))], [], frames.shape
+            sketches, [list(range(len(self)))], [], frames.shape, one_hue=len(frames.shape) == 2
         ).is_specimen
         ends = (sample_blocks(from_planes(self[end])) for end in (0, len(self) - 1))
         self.noise = estimate_noise(next(ends), next(ends))
