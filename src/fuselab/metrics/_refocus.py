@@ -30,8 +30,10 @@ _COLOUR_DIFFERENCES = np.array([[1, 0, 0], [0, 0, 1]]) - GRAY_WEIGHTS
 def refocus(fused: Array, sources: Iterable[Array], *, data_range: float | None = None) -> float:
     """How well the fused image explains its sources, as a lens would: in decibels, like PSNR.
 
-    Higher is better. Each source of a focus stack is the sharp scene, blurred here and there by a
-    disc. So the fused image is blurred by discs of many radii in linear light, and at each place
+    It is at most 59; higher is better. Each source of a focus stack is the sharp scene, blurred
+    here and there by a disc.
+
+    So the fused image is blurred by discs of many radii in linear light, and at each place
     each source keeps the least squared error that any of them leaves. The sources count by how
     sharp they are there. The sharpest must also match with no blur at all, because a blur would
     undo added noise or sharpening. Colour is compared too, at a coarser scale.
