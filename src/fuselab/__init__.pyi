@@ -1,4 +1,6 @@
 from . import metrics
+from ._bench.api import bench
+from ._bench.table import BenchResult
 from ._bench.validation.result import ValidationResult
 from ._bench.validation.run import validate
 from ._core.errors import FuselabError, FuselabWarning
@@ -18,6 +20,7 @@ from ._thermal.stream import ThermalStream
 from ._version import __version__
 
 __all__ = [
+    "BenchResult",
     "FuselabError",
     "FuselabWarning",
     "Metadata",
@@ -29,6 +32,7 @@ __all__ = [
     "TrainingResult",
     "ValidationResult",
     "__version__",
+    "bench",
     "fuse_stack",
     "fuse_thermal",
     "metrics",

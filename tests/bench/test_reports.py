@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from fuselab._bench.report.summary import as_latex, as_markdown
+from fuselab._bench.report.latex import LatexStyle, as_latex
+from fuselab._bench.report.summary import as_markdown
 from fuselab._bench.results import Results, Row
 from fuselab._bench.scenes import Scene
-from fuselab._bench.statistics import holm, summarise
+from fuselab._bench.statistics import Summary, holm, summarise
 from fuselab._bench.work import Scoring
 
 
@@ -33,7 +34,10 @@ def results_of(metric, **scores):
 def test_the_best_and_second_best_are_marked(metric, best):
     results = results_of(metric, a=[1], b=[3], c=[2])
     columns = summarise(results)
-    markdown, latex = as_markdown(results, columns), as_latex(results, columns)
+    markdown, latex = (
+        as_markdown(results, columns),
+        as_latex({"": Summary(results, columns)}, LatexStyle()),
+    )
     assert re.findall(r"\| (\*+)(\d)", markdown) == [("**", str(best)), ("*", "2")]
     assert re.findall(r"\\(\w+)\{(\d)", latex) == [("textbf", str(best)), ("underline", "2")]
     assert "mfif convention" in markdown
@@ -86,4 +90,4 @@ def test_names_stay_text(cli, pairs, one_process):
     assert escaped in page
     assert "<img src>" not in page
     assert {link[:5] for link in re.findall(r'(?:src|href)="([^#"][^"]*)', page)} == {"data:"}
-    assert page.count('alt="Difference map') == 4
+    assert page.count('alt="Difference map') == 8

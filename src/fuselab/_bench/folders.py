@@ -43,6 +43,16 @@ def named_folders(arguments: Iterable[str]) -> list[tuple[str, Path]]:
     return named
 
 
+def subfolder(folder: Path, dataset: str) -> Path:
+    """Where a method keeps its results for one of several datasets."""
+    for child in folder.iterdir():
+        if child.is_dir() and name_key(child.name) == name_key(dataset):
+            return child
+    raise FuselabError(
+        f"{folder}: has no folder named {dataset}", "give it one folder for each dataset"
+    )
+
+
 def find_results(method: str, folder: Path, scenes: Sequence[Scene]) -> Found:
     files = pictures_in(folder)
     if not files:

@@ -28,6 +28,7 @@ class Results:
     """A row for every method and scene.
 
     Attributes:
+        own_metrics: Whether higher is better, for each of the user's metrics.
         parameters: The options that the numbers depend on, as they go into JSON.
         problems: A line for each scene or row that has no scores.
         notes: A line for each warning, and for each file that is not used.
@@ -40,6 +41,11 @@ class Results:
     rows: list[Row]
     problems: list[str]
     notes: list[str]
+    own_metrics: Mapping[str, bool] = field(default_factory=dict)
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return (*self.scoring.metrics, *self.own_metrics)
 
     @cached_property
     def scenes(self) -> list[Scene]:

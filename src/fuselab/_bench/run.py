@@ -1,67 +1,56 @@
-"""A whole benchmark: plan it, fuse, score, and write the reports."""
+"""A benchmark of one dataset: plan it, fuse, score, and write the reports."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from .._align.models import ALIGNMENTS
-from .._core.errors import Advice, FuselabError, Wording, python_wording
-from .._core.options import check_choice
-from .._core.work import Progress, no_progress, reporting
+from .._core.errors import FuselabError, Wording
+from .._core.work import Progress, reporting
 from .._io.output import check_output
-from .._io.pairs import name_key
-from .._jobs.cluster import on_cluster
 from .._jobs.groups import RECORDS
 from .._jobs.job import Job, Outcome
-from .._jobs.processes import in_processes
 from .._jobs.runner import Mapper, check_replaceable, run_jobs
-from .._score.score import choose_metrics
-from .._stack.methods import DEFAULT_STACK_METHOD
-from .._stack.settings import StackSettings
-from .._thermal.methods import DEFAULT_THERMAL_METHOD
-from .._thermal.settings import ThermalSettings
 from .dataset import open_dataset
-from .folders import find_results, named_folders
+from .folders import find_results
+from .own import never_reused, own_fusing_job, own_scores
 from .report import FILES, write_reports
+from .report.figure import FIGURE_FILES, Inset, find_insets
+from .request import Request, check_names, chosen_methods, chosen_scoring
 from .results import Results, Row
 from .scenes import Dataset, Scene
-from .statistics import Column, summarise
+from .statistics import Summary, summarise
 from .work import Scoring, Settings, fusing_job, scoring_job
 
-_REPORTS = "reports"
 
+@dataclass(frozen=True)
+class Plan:
+    """A request that has been checked against its dataset. ``insets`` are by their requests."""
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """What to compare, and how; ``fuselab bench --help`` describes each."""
+    path: Path
+    output: Path
+    request: Request
+    dataset: Dataset
+    methods: list[Settings]
+    scoring: Scoring
+    given: list[Row]
+    insets: dict[str, Inset]
 
-    methods: Sequence[str] = ()
-    options: Mapping[str, str] = field(default_factory=dict)
-    fused: Sequence[str] = ()
-    metrics: str | None = None
-    convention: str = "paper"
-    data_range: float | None = None
-    align: str = "none"
-    margin: int = 0
-    crop_border: bool = False
-    use_truth: bool = True
+    @property
+    def sources(self) -> tuple[Path, ...]:
+        return tuple(file for scene in self.dataset.scenes for file in scene.sources)
+
+    @property
+    def reporting_job(self) -> Job:
+        """As a job, the reports replace only their own earlier selves, for this same dataset."""
+        names = [*FILES, *(FIGURE_FILES if self.insets else ())]
+        outputs = tuple(self.output / name for name in names)
+        return Job(name="reports", work=lambda _: None, sources=self.sources, outputs=outputs)
 
 
 @dataclass(frozen=True)
-class Benchmark:
-    """The results and their summary, with how many rows an earlier run had already scored."""
-
-    results: Results
-    columns: list[Column]
-    reused: int
-
-
-@dataclass(frozen=True)
-class _Runner:
+class Runner:
     records: Path
     overwrite: bool
     mapper: Mapper
@@ -78,135 +67,84 @@ class _Runner:
         ended = {one.name: one for one in reporting(ending, stage, len(jobs), self.progress)}
         return [ended[job.name] for job in jobs]
 
+    @property
+    def here(self) -> "Runner":
+        """For work that must stay in this thread."""
+        return replace(self, mapper=map)
 
-def bench(
+    def write(self, job: Job) -> None:
+        (written,) = self.here("Writing the reports", [job])
+        if written.error:
+            raise FuselabError(written.error)
+
+
+def plan(
     path: Path,
     output: Path,
     request: Request,
     *,
-    scheduler: str | None = None,
-    overwrite: bool = False,
-    progress: Progress = no_progress,
-    wording: Wording = python_wording,
-) -> Benchmark:
-    """Whatever is wrong with the request is refused before any work starts."""
-    folders = named_folders(request.fused)
-    skip = [output, *(place for _, folder in folders for place in (folder, folder.parent))]
+    skip: Collection[Path],
+    overwrite: bool,
+    wording: Wording,
+) -> Plan:
+    """Whatever is wrong with the request is refused here, before any work starts."""
+    folders = request.fused
+    skip = [*skip, output, *(place for _, folder in folders for place in (folder, folder.parent))]
     if (output / RECORDS).is_dir():  # the output folder may be the dataset's own
         skip.append(output / "fused")
     dataset = open_dataset(path, skip=skip, use_truth=request.use_truth, wording=wording)
-    scoring = _scoring(request, dataset.scenes)
-    methods = _own_methods(request, dataset.scenes[0].thermal)
-    _check_names([*(settings.method for settings in methods), *(name for name, _ in folders)])
+    scoring = chosen_scoring(request, dataset.scenes)
+    methods = chosen_methods(request, dataset.scenes[0].thermal)
+    check_names(request, methods, scoring)
     given = [row for name, folder in folders for row in _given_rows(name, folder, dataset)]
-    reports = tuple(output / name for name in FILES)
-    for report in reports:
+    insets = find_insets(request.figure, dataset.scenes)
+    planned = Plan(path, output, request, dataset, methods, scoring, given, insets)
+    for report in planned.reporting_job.outputs:
         check_output(report, overwrite=True, inputs=[path])
-    # As a job, the reports replace only their own earlier selves, for this same dataset.
-    sources = tuple(file for scene in dataset.scenes for file in scene.sources)
-    reporting_job = Job(name=_REPORTS, work=lambda _: None, sources=sources, outputs=reports)
     if not overwrite:
-        check_replaceable(reporting_job, output / RECORDS)
+        check_replaceable(planned.reporting_job, output / RECORDS)
     if request.align != "none":
         dataset.notes.append(
             "alignment moves the frames for fusing only; results are scored against the sources "
             "as they are, so trust the metrics that compare with a truth or with nothing"
         )
+    if not insets and (old := output / FIGURE_FILES[0]).exists():
+        dataset.notes.append(f"{old}: is not from this run, which draws no figure")
+    return planned
 
-    mapper = on_cluster(scheduler) if scheduler else in_processes
-    run = _Runner(output / RECORDS, overwrite, mapper, progress, wording)
-    rows, outcomes = _scored([*_fused(methods, dataset.scenes, output, run), *given], scoring, run)
+
+def carry_out(planned: Plan, run: Runner) -> tuple[Summary, int]:
+    """The summary, and how many rows an earlier run had already scored."""
+    request, dataset = planned.request, planned.dataset
+    rows = [*_fused(planned, run), *_fused_by_own(planned, run), *planned.given]
+    rows, outcomes = _scored(rows, planned, run)
+    rows, faults = _scored_by_own(rows, planned, run.progress)
+    errors = [(row, row.error) for row in rows if row.error]
     results = Results(
-        dataset=path,
+        dataset=planned.path,
         layout=dataset.layout,
-        scoring=scoring,
+        scoring=planned.scoring,
+        own_metrics={name: name not in request.lower_is_better for name in request.own_metrics},
         parameters={
             "data_range": request.data_range,
             "align": request.align,
             "margin": request.margin,
             "crop_border": request.crop_border,
             "truth": dataset.scenes[0].truth is not None,
-            "options": {settings.method: dict(settings.options) for settings in methods},
+            "options": {settings.method: dict(settings.options) for settings in planned.methods},
         },
         rows=rows,
-        problems=[*dataset.problems, *_lines([(row, row.error) for row in rows if row.error])],
+        problems=[*dataset.problems, *_lines([*errors, *faults])],
         notes=[*dataset.notes, *_lines([(row, note) for row in rows for note in row.warnings])],
     )
-    columns = summarise(results)
+    summary, insets = Summary(results, summarise(results)), list(planned.insets.values())
     job = replace(
-        reporting_job,
-        work=partial(write_reports, results, columns, output),
-        settings=(results, [outcome.fingerprint for outcome in outcomes]),
+        planned.reporting_job,
+        work=partial(write_reports, summary, request.latex, insets, planned.output),
+        settings=(results, request.latex, insets, [outcome.fingerprint for outcome in outcomes]),
     )
-    (written,) = replace(run, mapper=map)("Writing the reports", [job])
-    if written.error:
-        raise FuselabError(written.error)
-    return Benchmark(results, columns, sum(outcome.status == "skipped" for outcome in outcomes))
-
-
-def _scoring(request: Request, scenes: list[Scene]) -> Scoring:
-    if request.margin < 0:
-        raise FuselabError(
-            f"the margin is {request.margin}",
-            Advice("give {margin} the pixels to cut from each edge, from 0"),
-        )
-    if request.data_range is not None and not 0 < request.data_range < float("inf"):
-        raise FuselabError(f"the data range must be a positive number, not {request.data_range}")
-    metrics = choose_metrics(
-        request.metrics,
-        request.convention,
-        sources=max(len(scene.sources) for scene in scenes),
-        targets=scenes[0].thermal,
-        truth=scenes[0].truth is not None,
-    )
-    return Scoring(
-        metrics=tuple(dict.fromkeys(metrics)),
-        convention=request.convention,
-        data_range=request.data_range,
-        margin=request.margin,
-        crop_border=request.crop_border,
-    )
-
-
-def _own_methods(request: Request, thermal: bool) -> list[Settings]:
-    names = list(request.methods)
-    if not names and not request.fused:
-        names = [DEFAULT_THERMAL_METHOD] if thermal else [DEFAULT_STACK_METHOD, "bs-qebif"]
-    check_choice(request.align, ALIGNMENTS, "alignment")
-    if not names and (request.options or request.align != "none"):
-        raise FuselabError(
-            "options and alignment are for fuselab's own methods", Advice("name some in {methods}")
-        )
-    options: dict[str, dict[str, str]] = {name: {} for name in names}
-    # An option for one method comes last, so that it overrides the same option for all.
-    for key in sorted(request.options, key=lambda key: ("." in key, key)):
-        owner, _, option = key.rpartition(".")
-        if owner and owner not in options:
-            raise FuselabError(
-                f"option {key}: {owner} is not being run", Advice("add it to {methods}")
-            )
-        for name in [owner] if owner else names:
-            options[name][option] = request.options[key]
-    methods = [_settings(name, options[name], request, thermal) for name in names]
-    for settings in methods:
-        settings.check()
-    return methods
-
-
-def _settings(method: str, options: dict[str, Any], request: Request, thermal: bool) -> Settings:
-    shared: dict[str, Any] = {"align": request.align, "data_range": request.data_range}
-    if thermal:
-        return ThermalSettings(method=method, options=options, **shared)
-    return StackSettings(method=method, options=options, crop=False, **shared)
-
-
-def _check_names(names: list[str]) -> None:
-    counts = Counter(map(name_key, names))
-    for name in names:
-        if counts[name_key(name)] > 1:
-            raise FuselabError(
-                f"two methods are named {name}", Advice("rename one with {fused}", fused="NAME=DIR")
-            )
+    run.write(job)
+    return summary, sum(outcome.status == "skipped" for outcome in outcomes)
 
 
 def _given_rows(method: str, folder: Path, dataset: Dataset) -> Iterator[Row]:
@@ -217,38 +155,50 @@ def _given_rows(method: str, folder: Path, dataset: Dataset) -> Iterator[Row]:
         yield Row(method=method, scene=scene, file=file, error=error)
 
 
-def _fused(
-    methods: list[Settings], scenes: list[Scene], output: Path, run: _Runner
-) -> Iterator[Row]:
-    plan = [
-        (scene, settings, output / "fused" / settings.method / _file_name(scene))
-        for settings in methods
-        for scene in scenes
-    ]
-    outcomes = run("Fusing", [fusing_job(*step) for step in plan])
-    for (scene, settings, file), outcome in zip(plan, outcomes, strict=True):
-        yield Row(
-            method=settings.method,
-            scene=scene,
-            file=None if outcome.error else file,
-            seconds=outcome.value,
-            error=outcome.error,
-            warnings=outcome.warnings,
-        )
+def _fused(planned: Plan, run: Runner) -> Iterator[Row]:
+    steps = [(one, scene) for one in planned.methods for scene in planned.dataset.scenes]
+    jobs = [fusing_job(scene, one, _file(planned, one.method, scene)) for one, scene in steps]
+    for (settings, scene), outcome in zip(steps, run("Fusing", jobs), strict=True):
+        yield _row(planned, settings.method, scene, outcome)
 
 
-def _file_name(scene: Scene) -> str:
-    """A table may give any name, but the file stays in its folder. TIFF holds every type."""
+def _fused_by_own(planned: Plan, run: Runner) -> Iterator[Row]:
+    scenes, white = planned.dataset.scenes, planned.request.data_range
+    for name, function in planned.request.own_methods.items():
+        jobs = [own_fusing_job(name, function, s, _file(planned, name, s), white) for s in scenes]
+        for scene, outcome in zip(scenes, run.here("Fusing", jobs), strict=True):
+            yield _row(planned, name, scene, outcome)
+
+
+def _row(planned: Plan, method: str, scene: Scene, outcome: Outcome) -> Row:
+    error = outcome.value if isinstance(outcome.value, str) else outcome.error
+    return Row(
+        method=method,
+        scene=scene,
+        file=None if error else _file(planned, method, scene),
+        seconds=None if error else outcome.value,
+        error=error,
+        warnings=outcome.warnings,
+    )
+
+
+def _file(planned: Plan, method: str, scene: Scene) -> Path:
+    """TIFF holds every type."""
+    return planned.output / "fused" / file_name(method) / f"{file_name(scene.name)}.tif"
+
+
+def file_name(name: str) -> str:
+    """A user may give any name, but the file stays in its folder."""
     unsafe = r'^\.|[\\/:*?"<>|%\x00-\x1f]'
-    return re.sub(unsafe, lambda found: f"%{ord(found[0]):02X}", scene.name) + ".tif"
+    return re.sub(unsafe, lambda found: f"%{ord(found[0]):02X}", name)
 
 
-def _scored(rows: list[Row], scoring: Scoring, run: _Runner) -> tuple[list[Row], list[Outcome]]:
-    jobs = {
-        index: scoring_job(row.method, row.scene, row.file, scoring)
-        for index, row in enumerate(rows)
-        if row.file
-    }
+def _scored(rows: list[Row], planned: Plan, run: Runner) -> tuple[list[Row], list[Outcome]]:
+    jobs = {}
+    for index, row in enumerate(rows):
+        if row.file:
+            job = scoring_job(row.method, row.scene, row.file, planned.scoring)
+            jobs[index] = never_reused(job) if row.method in planned.request.own_methods else job
     outcomes = run("Scoring", list(jobs.values()))
     scored = list(rows)
     for index, outcome in zip(jobs, outcomes, strict=True):
@@ -261,7 +211,25 @@ def _scored(rows: list[Row], scoring: Scoring, run: _Runner) -> tuple[list[Row],
     return scored, outcomes
 
 
-def _lines(messages: list[tuple[Row, str]]) -> list[str]:
+def _scored_by_own(
+    rows: list[Row], planned: Plan, progress: Progress
+) -> tuple[list[Row], list[tuple[Row, str]]]:
+    if not (metrics := planned.request.own_metrics):
+        return rows, []
+    scored, faults = [], []
+    for row in reporting(rows, "Scoring with your metrics", len(rows), progress):
+        if row.file and not row.error:
+            try:
+                scores, lines = own_scores(metrics, row.file, row.scene, planned.scoring)
+                row = replace(row, scores={**row.scores, **scores})
+                faults += [(row, line) for line in lines]
+            except FuselabError as error:
+                row = replace(row, scores={}, error=error.cause)
+        scored.append(row)
+    return scored, faults
+
+
+def _lines(messages: Sequence[tuple[Row, str]]) -> list[str]:
     """One line for a message that several methods share, as they do for a bad source."""
     methods: dict[tuple[str, str], list[str]] = {}
     for row, message in messages:

@@ -43,18 +43,54 @@ class Column:
     scenes: list[Scene]
     values: Array
     cells: dict[str, Cell]
+    built_in: bool = True
+    decimals: int | None = None
 
     def text(self, value: float) -> str:
         """With the same decimals all down the column, enough for its largest mean."""
         if not math.isfinite(value):
             return "n/a" if math.isnan(value) else str(value)
+        if self.decimals:
+            return f"{value:.{self.decimals}f}"
         means = [abs(cell.mean) for cell in self.cells.values() if math.isfinite(cell.mean)]
         power = math.floor(math.log10(max(means, default=0) or 1))
         return f"{value:.{max(1, 4 - power) if power >= 0 else min(8, max(4, 2 - power))}f}"
 
 
+@dataclass(frozen=True)
+class Summary:
+    """One dataset's results, with a column for each metric."""
+
+    results: Results
+    columns: list[Column]
+
+
 def summarise(results: Results) -> list[Column]:
-    return [_column(results, metric) for metric in results.scoring.metrics]
+    return [_column(results, metric) for metric in results.metrics]
+
+
+def mean_rank(columns: list[Column]) -> Column | None:
+    """Each method's place by each metric's mean, averaged. Tied methods share their places.
+
+    There is none without two metrics, and two methods that have them all.
+    """
+    from scipy import stats
+
+    scored = [column for column in columns if column.scenes]
+    methods = [m for m in (scored[0].cells if scored else ()) if all(m in c.cells for c in scored)]
+    if len(scored) < 2 or len(methods) < 2:
+        return None
+    costs = [
+        [column.cells[method].mean * (-1 if column.higher_is_better else 1) for method in methods]
+        for column in scored
+    ]
+    means = stats.rankdata(costs, axis=1).mean(axis=0)
+    cells = {
+        method: Cell(float(mean), rank=int(rank))
+        for method, mean, rank in zip(methods, means, stats.rankdata(means, "dense"), strict=True)
+    }
+    meaning = "The mean of a method's places by each metric"
+    return Column("mean rank", meaning, False, [], np.empty(0), cells, built_in=False, decimals=2)
 
 
 def median_seconds(results: Results) -> dict[str, float]:
@@ -67,15 +103,20 @@ def median_seconds(results: Results) -> dict[str, float]:
 
 
 def _column(results: Results, name: str) -> Column:
-    metric, methods = METRICS[ALIASES.get(name, name)], results.compared
+    methods, built_in = results.compared, name not in results.own_metrics
+    if built_in:
+        metric = METRICS[ALIASES.get(name, name)]
+        meaning, higher_is_better = metric.summary, metric.higher_is_better
+    else:
+        meaning, higher_is_better = "Your own metric", results.own_metrics[name]
     values = np.array([[row.scores[name] for row in rows] for rows in methods.values()], float)
     values = values.reshape(len(methods), len(results.shared))
     finite = np.isfinite(values).all(axis=0)
     scenes = [scene for scene, kept in zip(results.shared, finite, strict=True) if kept]
     values = values[:, finite]
-    cells = _cells(values, metric.higher_is_better) if scenes else [Cell()] * len(methods)
+    cells = _cells(values, higher_is_better) if scenes else [Cell()] * len(methods)
     named = dict(zip(methods, cells, strict=True))
-    return Column(name, metric.summary, metric.higher_is_better, scenes, values, named)
+    return Column(name, meaning, higher_is_better, scenes, values, named, built_in)
 
 
 def _cells(values: Array, higher_is_better: bool) -> list[Cell]:

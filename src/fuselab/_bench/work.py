@@ -98,6 +98,8 @@ def _score(fused: Path, scene: Scene, scoring: Scoring, _: Drafts) -> dict[str, 
     else:
         _check_sizes(scene.sources[0], (*scene.files[1:], fused), scoring.margin)
         sources = [cut(path) for path in scene.sources]
+    if not scoring.metrics:
+        return {}
     return score(
         cut(fused),
         () if scene.thermal else sources,

@@ -6,15 +6,21 @@ from typing import Annotated
 import typer
 
 from .._align.models import ALIGNMENTS
+from .._bench.api import named_datasets, run_all
+from .._bench.folders import named_folders
 from .._bench.report import PAGE
+from .._bench.report.latex import LatexStyle
 from .._bench.report.summary import as_text
-from .._bench.run import Request, bench
+from .._bench.request import Request
 from .._core.errors import FuselabError
+from .._core.text import one_line
+from .._jobs.cluster import on_cluster
+from .._jobs.processes import in_processes
+from .functions import split_functions
 from .shared import (
     Convention,
     CropBorder,
     DataRange,
-    Metrics,
     OutputFolder,
     Scheduler,
     option,
@@ -39,7 +45,7 @@ def command(
         str,
         option(
             "NAMES",
-            "Methods to run, with commas between. "
+            "Methods to run, with commas between; yours as [NAME=]package.module:function. "
             "[default: adaptive,bs-qebif; salient for infrared pairs; none with --fused]",
         ),
     ] = "",
@@ -47,7 +53,16 @@ def command(
         list[str] | None,
         option("[NAME=]DIR", "A folder of results, or a folder of those. Repeatable."),
     ] = None,
-    metrics: Metrics = None,
+    metrics: Annotated[
+        str | None,
+        option("NAMES", "With commas between; yours as for --methods. [default: all that apply]"),
+    ] = None,
+    lower_is_better: Annotated[
+        list[str] | None, option("NAME", "A metric of yours whose best is lowest. Repeatable.")
+    ] = None,
+    also: Annotated[
+        list[Path] | None, option("DATASET", "Another dataset, for the same table. Repeatable.")
+    ] = None,
     convention: Convention = "paper",
     settings: Annotated[
         list[str] | None,
@@ -60,6 +75,17 @@ def command(
     crop_border: CropBorder = False,
     no_truth: Annotated[bool, typer.Option("--no-truth", help="Ignore any truth images.")] = False,
     data_range: DataRange = None,
+    figure: Annotated[
+        list[str] | None,
+        option(
+            "SCENE[:X,Y,W,H]", "Draw this scene in figure.pdf, with a box enlarged. Repeatable."
+        ),
+    ] = None,
+    booktabs: Annotated[
+        bool, typer.Option("--booktabs", help="Rule the LaTeX table with booktabs.")
+    ] = False,
+    caption: Annotated[str | None, option("TEXT", "The LaTeX table's caption.")] = None,
+    label: Annotated[str | None, option("TEXT", "The LaTeX table's label.")] = None,
     scheduler: Scheduler = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Compute everything again, and replace any file.")
@@ -70,38 +96,52 @@ def command(
     Example: fuselab bench pairs -o results --methods adaptive --fused theirs=their-results
     """
     if context.args and not fused:
-        raise FuselabError(f"{context.args[0]}: give one dataset, and put --fused before results")
+        raise FuselabError(
+            f"{context.args[0]}: give one dataset, and put --fused before results",
+            "put --also before another dataset",
+        )
+    built_in_methods, own_methods = split_functions(methods)
+    built_in_metrics, own_metrics = split_functions(metrics or "")
     request = Request(
-        methods=[name.strip().lower() for name in methods.split(",") if name.strip()],
+        methods=[name.lower() for name in built_in_methods],
+        own_methods=own_methods,
         options=split_assignments(settings, "--set"),
-        fused=[*(fused or ()), *context.args],
-        metrics=metrics,
+        fused=named_folders([*(fused or ()), *context.args]),
+        metrics=None if metrics is None else built_in_metrics,
+        own_metrics=own_metrics,
+        lower_is_better=lower_is_better or (),
         convention=convention,
         data_range=data_range,
         align=align,
         margin=margin,
         crop_border=crop_border,
         use_truth=not no_truth,
+        figure=figure or (),
+        latex=LatexStyle(booktabs, caption, label),
     )
     with progress_bars() as progress:
-        done = bench(
-            dataset,
+        summaries, reused = run_all(
+            named_datasets([dataset, *(also or ())]),
             output,
             request,
-            scheduler=scheduler,
+            mapper=on_cluster(scheduler) if scheduler else in_processes,
             overwrite=overwrite,
             progress=progress,
             wording=as_flag,
         )
-    results = done.results
-    say(f"{dataset}: read as {results.layout}")
-    for note in results.notes:
-        say(f"warning: {note}")
-    for problem in results.problems:
-        say(f"error: {problem}")
-    typer.echo(as_text(results, done.columns))
-    scored = sum(not row.error for row in results.rows)
-    summary = f"{scored - done.reused} scored, {done.reused} already finished"
-    if results.problems:
-        raise FuselabError(f"{summary}, {len(results.problems)} not scored; see {output / PAGE}")
-    say(f"{summary}; open {output / PAGE}")
+    scored = problems = 0
+    for name, one in summaries.items():
+        results = one.results
+        say(f"{results.dataset}: read as {results.layout}")
+        for note in results.notes:
+            say(f"warning: {note}")
+        for problem in results.problems:
+            say(f"error: {problem}")
+        typer.echo((f"{one_line(name)}: " if also else "") + as_text(results, one.columns))
+        scored += sum(not row.error for row in results.rows)
+        problems += len(results.problems)
+    summary = f"{scored - reused} scored, {reused} already finished"
+    page = f"the {PAGE} of each folder in {output}" if also else output / PAGE
+    if problems:
+        raise FuselabError(f"{summary}, {problems} not scored; see {page}")
+    say(f"{summary}; open {page}")

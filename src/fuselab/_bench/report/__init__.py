@@ -3,23 +3,35 @@
 from pathlib import Path
 
 from ..._io.output import Drafts
-from ..results import Results
-from ..statistics import Column
+from ..statistics import Summary
+from .figure import FIGURE_FILES, Inset, draw_figure
+from .latex import LatexStyle, as_latex
 from .page import as_html
 from .scores import as_csv, as_json
-from .summary import as_latex, as_markdown
+from .summary import as_markdown
 
 PAGE = "report.html"
-FILES = {
-    "scores.csv": as_csv,
-    "scores.json": as_json,
-    "summary.md": as_markdown,
-    "summary.tex": as_latex,
-    PAGE: as_html,
-}
+LATEX = "summary.tex"
+_WRITERS = {"scores.csv": as_csv, "scores.json": as_json, "summary.md": as_markdown, PAGE: as_html}
+FILES = (*_WRITERS, LATEX)
 
 
-def write_reports(results: Results, columns: list[Column], folder: Path, drafts: Drafts) -> None:
-    for name, render in FILES.items():
-        text = render(results, columns)
-        drafts.write_bytes(folder / name, text.encode(errors="backslashreplace"))
+def write_reports(
+    summary: Summary, style: LatexStyle, insets: list[Inset], folder: Path, drafts: Drafts
+) -> None:
+    for name, render in _WRITERS.items():
+        _write(drafts, folder / name, render(summary.results, summary.columns))
+    write_latex({"": summary}, style, folder, drafts)
+    if insets:
+        for name, content in zip(FIGURE_FILES, draw_figure(summary.results, insets), strict=True):
+            drafts.write_bytes(folder / name, content)
+
+
+def write_latex(
+    summaries: dict[str, Summary], style: LatexStyle, folder: Path, drafts: Drafts
+) -> None:
+    _write(drafts, folder / LATEX, as_latex(summaries, style))
+
+
+def _write(drafts: Drafts, path: Path, text: str) -> None:
+    drafts.write_bytes(path, text.encode(errors="backslashreplace"))

@@ -18,25 +18,27 @@ from ..statistics import Column
 _SCENES = 6
 _SIDE = 160
 _MOST_SOURCES = 3
-_INFRARED = "Infrared"
 
 
 @dataclass(frozen=True)
 class Panel:
-    """A captioned PNG, and for a result its difference map."""
+    """A captioned PNG, and for a result its difference map from each input."""
 
     caption: str
     picture: bytes
-    difference: bytes | None = None
+    differences: dict[str, bytes]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One scene. Full colour in its difference maps is ``scale`` levels from ``reference``."""
+    """One scene. ``scales`` are the levels from each input that a map shows in full colour.
+
+    The maps from ``reference`` are shown first.
+    """
 
     scene: str
     reference: str
-    scale: int
+    scales: dict[str, int]
     overview: bytes
     inputs: list[Panel]
     results: list[Panel]
@@ -57,49 +59,57 @@ def comparisons(results: Results, columns: list[Column]) -> list[Comparison]:
 
 
 def _compare(scene: Scene, rows: list[Row], data_range: float | None) -> Comparison:
-    inputs = _inputs(scene)
-    reference, file = inputs[-1] if scene.truth or scene.thermal else inputs[0]
-    whole = _on_255(file, data_range)
-    fused = {row.method: _on_255(row.file, data_range) for row in rows if row.file}
-    window = _busiest(list(fused.values()) if len(fused) > 1 else [whole, *fused.values()])
-    differences = {
-        method: to_gray(image[window]) - to_gray(whole[window]) for method, image in fused.items()
+    inputs = input_pictures(scene, data_range)
+    fused = {row.method: on_255(row.file, data_range) for row in rows if row.file}
+    window = busiest([*fused.values(), *(inputs.values() if len(fused) < 2 else ())])
+    grays = {name: to_gray(image[window]) for name, image in inputs.items()}
+    results = np.array([to_gray(image[window]) for image in fused.values()])
+    scales = {
+        name: max(1, round(float(np.percentile(np.abs(results - gray), 99))))
+        for name, gray in grays.items()
     }
-    scale = max(1, round(float(np.percentile(np.abs(list(differences.values())), 99))))
-    sizes = {_INFRARED: whole.shape}
+    # Beside a blurred source, a good result would look wrong.
+    sharpest = max(grays, key=lambda name: cv2.Laplacian(grays[name], -1).var())
+    reference = list(inputs)[-1] if scene.truth or scene.thermal else sharpest
     return Comparison(
         scene.name,
         reference,
-        scale,
-        _overview(whole, window),
+        scales,
+        _overview(inputs[reference], window),
+        [Panel(caption, _png(image[window]), {}) for caption, image in inputs.items()],
         [
-            Panel(caption, _png(_on_255(path, data_range, sizes.get(caption))[window]))
-            for caption, path in inputs
-        ],
-        [
-            Panel(method, _png(image[window]), _difference_map(differences[method] / scale))
-            for method, image in fused.items()
+            Panel(
+                method,
+                _png(image[window]),
+                {name: _difference_map((result - grays[name]) / scales[name]) for name in grays},
+            )
+            for (method, image), result in zip(fused.items(), results, strict=True)
         ],
     )
 
 
-def _inputs(scene: Scene) -> list[tuple[str, Path]]:
-    count = len(scene.sources)
-    shown = np.linspace(0, count - 1, min(count, _MOST_SOURCES)).round().astype(int)
-    names = [_INFRARED, "Visible"] if scene.thermal else [f"Source {i + 1}" for i in shown]
-    inputs = [(name, scene.sources[index]) for name, index in zip(names, shown, strict=True)]
-    return [*inputs, ("Truth", scene.truth)] if scene.truth else inputs
+def input_pictures(scene: Scene, data_range: float | None) -> dict[str, Array]:
+    """The sources and the truth by their captions; of a long stack, its ends and its middle."""
+    if scene.thermal:
+        visible = on_255(scene.sources[1], data_range)
+        infrared = on_255(scene.sources[0], data_range, visible.shape)
+        pictures = {"Infrared": infrared, "Visible": visible}
+    else:
+        count = len(scene.sources)
+        shown = np.linspace(0, count - 1, min(count, _MOST_SOURCES)).round().astype(int)
+        pictures = {f"Source {i + 1}": on_255(scene.sources[i], data_range) for i in shown}
+    return pictures | ({"Truth": on_255(scene.truth, data_range)} if scene.truth else {})
 
 
-def _on_255(path: Path, data_range: float | None, ir_size: tuple[int, ...] | None = None) -> Array:
+def on_255(path: Path, data_range: float | None, ir_size: tuple[int, ...] | None = None) -> Array:
     pixels = infrared_like(path, ir_size) if ir_size else read_image(path)
     image, white = with_white(pixels, data_range, infrared=bool(ir_size))
     return convert_depth(image, np.uint8, white)
 
 
-def _busiest(images: list[Array]) -> tuple[slice, slice]:
+def busiest(images: list[Array], side: int = _SIDE) -> tuple[slice, slice]:
     """The window in which the images' detail differs most; brightness alone would pick the sky."""
-    height, width = (min(_SIDE, side) for side in images[0].shape[:2])
+    height, width = (min(side, length) for length in images[0].shape[:2])
     total = squares = np.zeros(images[0].shape[:2], np.float32)
     for image in images:
         gray = to_gray(image)

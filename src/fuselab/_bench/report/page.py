@@ -8,10 +8,11 @@ from ..results import Results
 from ..statistics import RESAMPLES, Column, median_seconds
 from .crops import comparisons
 from .plots import plot
-from .summary import caption
+from .summary import caption, with_rank
+from .verdicts import LEVEL, verdict
 
 
-def as_html(results: Results, columns: list[Column]) -> str:
+def render(template: str, **values: object) -> str:
     import jinja2
 
     environment = jinja2.Environment(
@@ -23,11 +24,19 @@ def as_html(results: Results, columns: list[Column]) -> str:
     )
     environment.filters["embedded"] = _embedded
     environment.tests["finite"] = math.isfinite
-    return environment.get_template("page.html").render(
+    return environment.get_template(template).render(**values)
+
+
+def as_html(results: Results, columns: list[Column]) -> str:
+    return render(
+        "page.html",
         version=__version__,
         title=results.dataset.resolve().name,
         results=results,
         columns=columns,
+        ranked=with_rank(columns),
+        level=LEVEL,
+        verdicts=[(column, verdict(column)) for column in columns],
         caption=caption(results, columns),
         resamples=RESAMPLES,
         seconds=median_seconds(results),

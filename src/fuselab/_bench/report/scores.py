@@ -8,7 +8,7 @@ import math
 from ..._core.text import for_json, for_spreadsheet
 from ..._version import __version__
 from ..results import Results
-from ..statistics import Column, median_seconds
+from ..statistics import Column, mean_rank, median_seconds
 
 _VERSION = 1
 
@@ -17,9 +17,10 @@ def as_csv(results: Results, columns: list[Column]) -> str:
     text = io.StringIO()
     text.write("\ufeff")  # without it, Excel misreads names that are not ASCII
     writer = csv.writer(text)
-    metrics, shared = results.scoring.metrics, set(results.shared)
+    metrics, shared = results.metrics, set(results.shared)
+    headings = map(for_spreadsheet, metrics)
     writer.writerow(
-        ["convention", "method", "scene", "file", *metrics, "seconds", "compared", "error"]
+        ["convention", "method", "scene", "file", *headings, "seconds", "compared", "error"]
     )
     for row in results.rows:
         names = (results.scoring.convention, row.method, row.scene.name, str(row.file or ""))
@@ -37,7 +38,7 @@ def as_csv(results: Results, columns: list[Column]) -> str:
 
 
 def as_json(results: Results, columns: list[Column]) -> str:
-    seconds = median_seconds(results)
+    seconds, ranks = median_seconds(results), mean_rank(columns)
     document = {
         "version": _VERSION,
         "fuselab": __version__,
@@ -58,6 +59,7 @@ def as_json(results: Results, columns: list[Column]) -> str:
             {
                 "method": method,
                 "seconds": seconds.get(method),
+                "mean_rank": ranks and ranks.cells[method].mean,
                 "scores": {column.metric: _statistics(column, method) for column in columns},
             }
             for method in results.compared

@@ -1,13 +1,10 @@
-"""The table of means, for the terminal, Markdown and LaTeX."""
+"""The table of means, for the terminal and Markdown."""
 
 from collections.abc import Mapping
 
-from ..._core.text import for_latex, for_markdown, one_line
-from ..._core.work import spans
+from ..._core.text import for_markdown, one_line
 from ..results import Results
-from ..statistics import Column
-
-_LATEX_COLUMNS = 7  # as many as fit across a page
+from ..statistics import Column, mean_rank
 
 
 def caption(results: Results, columns: list[Column]) -> str:
@@ -30,9 +27,9 @@ def caption(results: Results, columns: list[Column]) -> str:
 def as_text(results: Results, columns: list[Column]) -> str:
     """One metric a line, since there are usually more of them than methods."""
     rows = [["", *(f"{one_line(method)} " for method in results.compared)]]
-    for column in columns:
-        means = [_marked(column, method, {1: "{}*"}, "{} ") for method in results.compared]
-        rows.append([column.metric, *means])
+    for column in with_rank(columns):
+        means = [marked(column, method, {1: "{}*"}, "{} ") for method in results.compared]
+        rows.append([one_line(column.metric), *means])
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     lines = [
         "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
@@ -44,11 +41,12 @@ def as_text(results: Results, columns: list[Column]) -> str:
 
 def as_markdown(results: Results, columns: list[Column]) -> str:
     marks = {1: "**{}**", 2: "*{}*"}
+    shown = with_rank(columns)
     rows = [
-        ["Method", *(f"{c.metric} {'↑' if c.higher_is_better else '↓'}" for c in columns)],
-        [":--", *["--:"] * len(columns)],
+        ["Method", *(f"{for_markdown(c.metric)} {arrow(c)}" for c in shown)],
+        [":--", *["--:"] * len(shown)],
         *(
-            [for_markdown(method), *(_marked(column, method, marks) for column in columns)]
+            [for_markdown(method), *(marked(column, method, marks) for column in shown)]
             for method in results.compared
         ),
     ]
@@ -62,31 +60,14 @@ def as_markdown(results: Results, columns: list[Column]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_latex(results: Results, columns: list[Column]) -> str:
-    """A table that needs no package."""
-    marks = {1: r"\textbf{{{}}}", 2: r"\underline{{{}}}"}
-    arrows = {True: r"$\uparrow$", False: r"$\downarrow$"}
-    key = "The best is in bold, and the second best is underlined."
-    lines = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{for_latex(caption(results, columns))} {key}}}",
-    ]
-    for span in spans(len(columns), _LATEX_COLUMNS):
-        part = columns[span]
-        rows = [
-            ["Method", *(f"{for_latex(c.metric)} {arrows[c.higher_is_better]}" for c in part)],
-            *(
-                [for_latex(method), *(_marked(column, method, marks) for column in part)]
-                for method in results.compared
-            ),
-        ]
-        header, *body = (" & ".join(cells) + r" \\" for cells in rows)
-        lines += [rf"\begin{{tabular}}{{l{'r' * len(part)}}}", r"\hline", header, r"\hline"]
-        lines += [*body, r"\hline", r"\end{tabular}\par\medskip"]
-    return "\n".join([*lines, r"\end{table}"]) + "\n"
-
-
-def _marked(column: Column, method: str, marks: Mapping[int, str], plain: str = "{}") -> str:
+def marked(column: Column, method: str, marks: Mapping[int, str], plain: str = "{}") -> str:
     cell = column.cells[method]
     return marks.get(cell.rank, plain).format(column.text(cell.mean))
+
+
+def with_rank(columns: list[Column]) -> list[Column]:
+    return [*columns, ranks] if (ranks := mean_rank(columns)) else columns
+
+
+def arrow(column: Column) -> str:
+    return "↑" if column.higher_is_better else "↓"

@@ -1,0 +1,135 @@
+"""What to compare, and the checks that need no work."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .._align.models import ALIGNMENTS
+from .._core.errors import Advice, FuselabError
+from .._core.options import check_choice
+from .._io.pairs import name_key
+from .._score.score import choose_metrics
+from .._stack.methods import DEFAULT_STACK_METHOD
+from .._stack.settings import StackSettings
+from .._thermal.methods import DEFAULT_THERMAL_METHOD
+from .._thermal.settings import ThermalSettings
+from .own import Function
+from .report.latex import LatexStyle
+from .scenes import Scene
+from .work import Scoring, Settings
+
+_OTHER_COLUMNS = (
+    "dataset",
+    "convention",
+    "method",
+    "scene",
+    "file",
+    "seconds",
+    "compared",
+    "error",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """:func:`fuselab.bench` describes each."""
+
+    methods: Sequence[str] = ()
+    own_methods: Mapping[str, Function] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    fused: Sequence[tuple[str, Path]] = ()
+    metrics: Sequence[str] | None = None
+    own_metrics: Mapping[str, Function] = field(default_factory=dict)
+    lower_is_better: Collection[str] = ()
+    convention: str = "paper"
+    data_range: float | None = None
+    align: str = "none"
+    margin: int = 0
+    crop_border: bool = False
+    use_truth: bool = True
+    figure: Sequence[str] = ()
+    latex: LatexStyle = field(default_factory=LatexStyle)
+
+
+def check_names(request: Request, methods: list[Settings], scoring: Scoring) -> None:
+    for name, function in (*request.own_methods.items(), *request.own_metrics.items()):
+        if not isinstance(name, str) or not name.strip():
+            raise FuselabError(f"{name!r} is no name for a method or a metric", "give some text")
+        if not callable(function) or isinstance(function, type):
+            raise FuselabError(
+                f"{name}: is {function!r:.60}", "give a function or a model's instance"
+            )
+    names = [*(one.method for one in methods), *request.own_methods, *(n for n, _ in request.fused)]
+    counts = Counter(map(name_key, names))
+    for name in names:
+        if counts[name_key(name)] > 1:
+            renaming = Advice("rename one with {fused}", fused="NAME=DIR")
+            raise FuselabError(
+                f"two methods are named {name}", "rename yours" if request.own_methods else renaming
+            )
+    for name in request.own_metrics:
+        if name in (*scoring.metrics, *_OTHER_COLUMNS):
+            raise FuselabError(f"your metric {name!r} has another column's name", "rename it")
+    if unknown := [name for name in request.lower_is_better if name not in request.own_metrics]:
+        raise FuselabError(
+            f"{unknown[0]} is not one of your own metrics", Advice("take it from {lower_is_better}")
+        )
+
+
+def chosen_scoring(request: Request, scenes: list[Scene]) -> Scoring:
+    if request.margin < 0:
+        raise FuselabError(
+            f"the margin is {request.margin}",
+            Advice("give {margin} the pixels to cut from each edge, from 0"),
+        )
+    if request.data_range is not None and not 0 < request.data_range < float("inf"):
+        raise FuselabError(f"the data range must be a positive number, not {request.data_range}")
+    only_own = request.own_metrics and request.metrics is not None and not request.metrics
+    metrics = choose_metrics(
+        None if only_own else request.metrics,
+        request.convention,
+        sources=max(len(scene.sources) for scene in scenes),
+        targets=scenes[0].thermal,
+        truth=scenes[0].truth is not None,
+    )
+    return Scoring(
+        metrics=() if only_own else tuple(dict.fromkeys(metrics)),
+        convention=request.convention,
+        data_range=request.data_range,
+        margin=request.margin,
+        crop_border=request.crop_border,
+    )
+
+
+def chosen_methods(request: Request, thermal: bool) -> list[Settings]:
+    names = list(request.methods)
+    if not (names or request.fused or request.own_methods):
+        names = [DEFAULT_THERMAL_METHOD] if thermal else [DEFAULT_STACK_METHOD, "bs-qebif"]
+    check_choice(request.align, ALIGNMENTS, "alignment")
+    if not names and (request.options or request.align != "none"):
+        raise FuselabError(
+            "options and alignment are for fuselab's own methods", Advice("name some in {methods}")
+        )
+    options: dict[str, dict[str, Any]] = {name: {} for name in names}
+    # An option for one method comes last, so that it overrides the same option for all.
+    for key in sorted(request.options, key=lambda key: ("." in key, key)):
+        owner, _, option = key.rpartition(".")
+        if owner and owner not in options:
+            raise FuselabError(
+                f"option {key}: {owner} is not being run", Advice("add it to {methods}")
+            )
+        for name in [owner] if owner else names:
+            options[name][option] = request.options[key]
+    methods = [_settings(name, options[name], request, thermal) for name in names]
+    for settings in methods:
+        settings.check()
+    return methods
+
+
+def _settings(method: str, options: dict[str, Any], request: Request, thermal: bool) -> Settings:
+    shared: dict[str, Any] = {"align": request.align, "data_range": request.data_range}
+    if thermal:
+        return ThermalSettings(method=method, options=options, **shared)
+    return StackSettings(method=method, options=options, crop=False, **shared)
