@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from fuselab._bench.report.latex import LatexStyle, as_latex
 from fuselab._bench.report.summary import as_markdown
+from fuselab._bench.report.verdicts import verdict
 from fuselab._bench.results import Results, Row
 from fuselab._bench.scenes import Scene
 from fuselab._bench.statistics import Summary, holm, summarise
@@ -91,3 +92,11 @@ def test_names_stay_text(cli, pairs, one_process):
     assert "<img src>" not in page
     assert {link[:5] for link in re.findall(r'(?:src|href)="([^#"][^"]*)', page)} == {"data:"}
     assert page.count('alt="Difference map') == 8
+
+
+def test_the_verdict_names_the_methods_that_are_not_clearly_behind():
+    base, gaps = np.arange(8) * 100.0, np.arange(1, 9) / 10
+    results = results_of("qg", a=base, b=base - gaps, c=base - gaps * np.tile([-1, 1], 4))
+    words = verdict(summarise(results)[0])
+    assert words == "a leads. The lead is significant over b, but not over c."
+    assert verdict(summarise(results_of("qg", a=base, b=base))[0]) == "All methods tie."

@@ -20,11 +20,11 @@ from .._align.infrared import infrared_like
 from .._core.arrays import Array, cast, check_image, convert_depth, size_text, white_level
 from .._core.errors import FuselabError, warn
 from .._core.ranges import with_white
+from .._filters.border import inside_border
 from .._io.output import Drafts
 from .._io.read import read_image
 from .._io.write import write_image
 from .._jobs.job import Job
-from .._score.scored_image import inside_border
 from .scenes import Scene
 from .work import Scoring
 

@@ -6,8 +6,8 @@ LEVEL = 0.05
 
 
 def verdict(column: Column) -> str:
-    if len(column.scenes) < 2:
-        return "Too few scenes have this score to tell."
+    if len(column.scenes) < 2 or len(column.cells) < 2:
+        return "A test needs two methods and two scenes with this score."
     cells = column.cells
     best = [method for method, cell in cells.items() if cell.rank == 1]
     if len(best) == len(cells):
