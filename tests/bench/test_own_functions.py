@@ -173,3 +173,9 @@ def test_refocus_is_scored_when_named(cli, pairs, stored):
     assert cli("bench", "data", "-o", "out", "--metrics=refocus", "--fused", "good").code == 0
     alone = fuselab.score("good/s0.png", ["data/s0-A.png", "data/s0-B.png"], metrics="refocus")
     assert stored()["results"][0]["scores"] == alone
+
+
+def test_a_warm_target_on_a_black_night_keeps_its_scale(cli):
+    fuselab.write("data/ir/1.png", np.full((8, 8), 200, np.uint8))
+    fuselab.write("data/vi/1.png", np.full((8, 8), 3, np.uint8))
+    assert bench({"ours": lambda ir, visible: ir / 255}).means["ours"]["level"] == 200

@@ -120,8 +120,8 @@ def test_the_example_trains_and_fills_a_page(cli, data, monkeypatch):
     runpy.run_path(str(EXAMPLE))
     rows = [line.split(" | ") for line in Path("out/summary.md").read_text().splitlines()[4:]]
     edges = {row[0].strip("| "): float(row[5].strip("*")) for row in rows}
-    assert list(edges) == ["ave", "gf", "lap", "Ours"]
-    assert edges["Ours"] > edges["ave"]
+    assert list(edges) == ["ave", "gf", "lap", r"Ours \#1"]
+    assert edges[r"Ours \#1"] > edges["ave"]
     assert fuselab.read("out/figure.png").std() > 0
     if shutil.which("pdflatex"):
         figure = r"\begin{figure*}\includegraphics[width=\linewidth]{out/figure.pdf}\end{figure*}"

@@ -84,7 +84,7 @@ def _fuse(
     except _FAULTS as fault:
         return f"the method {_described(fault)}"
     try:
-        image = _like_sources(result, sources[-1:] if scene.thermal else sources, data_range)
+        image = _like_sources(result, sources, data_range)
     except FuselabError as error:
         return error.cause
     write_image(drafts, output, image)
@@ -134,7 +134,7 @@ def _like_sources(result: Any, sources: list[Array], data_range: float | None) -
         return image
     white = white_level(like, "the sources", data_range)
     # Floats are on 0..1 or on the sources' scale: whichever puts their peak nearer the sources'.
-    peak = max(float(source.max()) for source in sources)
+    peak = min(white, max(float(source.max()) for source in sources))
     on_one = image.dtype.kind == "f" and float(image.max()) < peak / math.sqrt(white)
     levels = image.astype(np.float64) * (white if on_one else 1)
     if np.mean(np.abs(levels / white - 0.5) > 0.5 + _OVERSHOOT) > _MOST_CLIPPED:

@@ -65,6 +65,7 @@ def as_latex(summaries: Mapping[str, Summary], style: LatexStyle) -> str:
         r"\centering",
         rf"\caption{{{for_latex(style.caption or f'{grid.caption} {_KEY}')}}}",
         *([rf"\label{{{style.label}}}"] if style.label else []),
+        r"\smallskip",
         r"\sbox0{%",
         *_tabular(layout, style.booktabs),
         "}",
