@@ -16,7 +16,7 @@ from .._filters.perspective import warp_perspective
 from .._filters.planes import plane_type, to_planes
 from .models import corners, project, translation
 
-_TILE_ROWS, _TILE_COLUMNS = 256, 384
+_TILE_ROWS, _TILE_COLUMNS = 256, 768
 _RIM = 7  # the kernel reaches three pixels, and the first pass as far again along a turned row
 
 
