@@ -1,4 +1,5 @@
 PYTHON ?= python3
+export DENO_NO_UPDATE_CHECK := 1
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DETECT := .venv-detect/bin/python
@@ -20,6 +21,8 @@ check: lint
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/deno lint
+	$(BIN)/deno fmt --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 

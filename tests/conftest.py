@@ -33,6 +33,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skip("no browser: install Chromium, or set CHROMIUM"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_data_folder(tmp_path_factory):
+    """No test may touch the user's recent work."""
+    os.environ["FUSELAB_HOME"] = str(tmp_path_factory.mktemp("data-folder"))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public test images."""

@@ -1,25 +1,41 @@
 """A real viewer process, and Chromium to look at it with."""
 
 import http.client
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
-from urllib.parse import urlsplit
+from pathlib import Path
+from urllib.parse import quote, urlsplit
 
+import numpy as np
+from PIL import Image
 from playwright.sync_api import Error, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 LAPTOP = {"width": 1366, "height": 700}
+STROKE = {"radius": 20, "softness": 0.6, "points": [[30, 40], [200, 90], [120, 170]]}
 
 
 class Viewer:
-    def __init__(self, folder, *arguments):
+    """Its recent work is kept in ``home``, or else in a folder that goes with it."""
+
+    def __init__(self, folder, *arguments, home=None):
+        self._scratch = tempfile.TemporaryDirectory()
+        self.home = Path(home or self._scratch.name)
         command = [sys.executable, "-m", "fuselab", "view", "--no-browser", *map(str, arguments)]
-        self.process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | {"FUSELAB_HOME": str(self.home)},
+            stdout=subprocess.PIPE,
+            text=True,
+        )
         self.address = self.process.stdout.readline().strip()
         assert self.address, "the viewer did not start"
         self.host, self.root = urlsplit(self.address)[1:3]
@@ -30,6 +46,7 @@ class Viewer:
     def __exit__(self, *_):
         self.process.terminate()
         self.process.communicate()
+        self._scratch.cleanup()
 
     def request(self, method, path, body=None, **headers):
         """The path goes out exactly as it is given."""
@@ -41,16 +58,34 @@ class Viewer:
         finally:
             connection.close()
 
-    def post(self, name, **body):
+    def post(self, name, /, **body):
         return json.loads(self.request("POST", f"{self.root}api/{name}", json.dumps(body))[1])
+
+    def get(self, name):
+        return json.loads(self.request("GET", f"{self.root}api/{name}")[1])
 
     def ready(self):
         """The state, once the stacking has ended."""
-        while (state := json.loads(self.request("GET", f"{self.root}api/state")[1])["state"])[
-            "progress"
-        ]:
-            time.sleep(0.1)
+        while (state := self.get("state")["state"])["progress"]:
+            time.sleep(0.05)
         return state
+
+    def run(self, name, /, **body):
+        assert "error" not in (answer := self.post(name, **body)), answer["error"]
+        return self.ready()
+
+    def upload(self, folder):
+        self.post("clear")
+        for file in filter(Path.is_file, folder.rglob("*")):
+            name = quote(file.relative_to(folder).as_posix())
+            assert (
+                self.request("PUT", f"{self.root}api/uploads/{name}", file.read_bytes())[0] == 200
+            )
+
+    def drop(self, folder):
+        """A folder's contents, as the page sends them."""
+        self.upload(folder)
+        return self.run("open_drop")
 
 
 def browser_program():
@@ -74,9 +109,24 @@ def chromium():
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
+def firefox_program():
+    return shutil.which("firefox-esr") or shutil.which("firefox")
+
+
 def settle(page):
     """Wait until the page shows all that it was asked to."""
     page.wait_for_selector("main[aria-busy=false]", timeout=180_000)
+
+
+def shown(page, pane):
+    page.mouse.move(0, 0)  # takes the brush's ring away
+    settle(page)
+    return np.asarray(Image.open(io.BytesIO(page.locator(pane).screenshot())))
+
+
+def hover(page, pane, across):
+    box = page.locator(pane).bounding_box()
+    page.mouse.move(box["x"] + across * box["width"], box["y"] + box["height"] / 2)
 
 
 def drag(page, pane, *points):

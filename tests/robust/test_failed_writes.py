@@ -136,11 +136,12 @@ def test_the_viewers_exports_on_a_full_disk(inputs):
     session.open(sorted(Path("shoot/ant").iterdir()))
     while session.describe()["progress"]:
         time.sleep(0.02)
-    for kind in session.describe()["exports"]:
-        path = session.export(kind, far_first=True, overwrite=False)
+    for kind in session.describe()["stack"]["exports"]:
+        path = session.document.export(kind, far_first=True, overwrite=False)
+        path = path.relative_to(Path.cwd())
         old = aged_outputs()
         with room_for(len(old[path]) - 20), pytest.raises(fuselab.FuselabError, match=path.name):
-            session.export(kind, far_first=True, overwrite=True)
+            session.document.export(kind, far_first=True, overwrite=True)
         assert outputs() == old
 
 

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 import fuselab
 from stacks import moved, shake, slope
-from viewing import Viewer
+from viewing import LAPTOP, Viewer, chromium
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +25,20 @@ def viewer(frames, tmp_path):
     with Viewer(tmp_path, frames, "-o", "out.tif") as running:
         assert running.ready()["error"] is None
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser):
+    """It fails its test if a script does, or if it asks another computer for anything."""
+    context, faults = browser.new_context(viewport=LAPTOP), []
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url))
+    yield context.new_page()
+    context.close()
+    assert not faults

@@ -1,44 +1,14 @@
-import io
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 import fuselab
-from viewing import LAPTOP, Viewer, chromium, drag, settle
+from viewing import Viewer, drag, hover, shown
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(viewport=LAPTOP), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url))
-    yield page
-    page.close()
-    assert not faults
-
-
-def shown(page, pane):
-    page.mouse.move(0, 0)  # takes the brush's ring away
-    settle(page)
-    return np.asarray(Image.open(io.BytesIO(page.locator(pane).screenshot())))
-
-
-def hover(page, pane, across):
-    box = page.locator(pane).bounding_box()
-    page.mouse.move(box["x"] + across * box["width"], box["y"] + box["height"] / 2)
 
 
 def test_from_opening_to_export(page, viewer, frames, cli):

@@ -1,5 +1,6 @@
 import pytest
 
+from fuselab._viewer.actions import ACTIONS
 from viewing import Viewer
 
 
@@ -42,6 +43,20 @@ def test_another_host_or_origin_is_refused(empty, headers):
     assert empty.request("POST", f"{empty.root}api/clear", "{}", **headers)[0] == 403
 
 
+def test_every_action_is_guarded(empty):
+    for name in (action.__name__ for action in ACTIONS):
+        assert empty.request("POST", f"/api/{name}", "{}")[0] == 403
+        foreign = {"Origin": "http://example.invalid"}
+        assert empty.request("POST", f"{empty.root}api/{name}", "{}", **foreign)[0] == 403
+
+
+def test_recent_work_is_named_only_by_the_lists_own_names(empty):
+    (empty.home / "work").mkdir()
+    for name in "..", ".", "", "../work":
+        assert "no longer" in empty.post("delete_recent", id=name)["error"]
+    assert (empty.home / "work").is_dir()
+
+
 def test_no_other_file_is_served(empty, folder):
     diary = (folder / "diary.txt").as_posix()
     paths = ["diary.txt", "../guard.py", "%2e%2e/guard.py", "../" * 20 + diary, diary]
@@ -49,7 +64,9 @@ def test_no_other_file_is_served(empty, folder):
         assert empty.request("GET", empty.root + path)[0] == 404, path
 
 
-@pytest.mark.parametrize("name", ["..%2Fa.png", "..%5Ca.png", "C:a.png", "%2e%2e", "a%00.png"])
+@pytest.mark.parametrize(
+    "name", ["..%2Fa.png", "..%5Ca.png", "C:a.png", "%2e%2e", "a%00.png", "a/../../b.png", "/a.png"]
+)
 def test_an_upload_is_a_plain_name(empty, name):
     assert empty.request("PUT", f"{empty.root}api/uploads/{name}", b"x")[0] in (400, 404, 405)
-    assert "none of those files" in empty.post("open", align="auto")["error"]
+    assert "none of those files" in empty.run("open_drop")["error"]

@@ -7,11 +7,9 @@ import pytest
 from PIL import Image
 
 import fuselab
-from viewing import Viewer
+from viewing import STROKE, Viewer
 
 pytestmark = pytest.mark.slow
-
-STROKE = {"radius": 20, "softness": 0.6, "points": [[30, 40], [200, 90], [120, 170]]}
 
 
 def test_a_kill_loses_no_stroke_and_replay_equals_export(viewer, frames, tmp_path, cli):

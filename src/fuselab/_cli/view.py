@@ -2,14 +2,13 @@
 
 import threading
 import webbrowser
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from .._core.errors import require
-from .._io.find import argument_files
 from .._io.write import output_format
 from .._retouch.sources import CACHE_GB
 from .groups import with_option_groups
@@ -23,7 +22,7 @@ from .terminal import say
 @with_option_groups
 def command(
     frames: Annotated[
-        list[Path] | None, typer.Argument(help="As for stack. Without any, drop them on the page.")
+        list[Path] | None, typer.Argument(help="As for stack, or a card. Or drop them on the page.")
     ] = None,
     *,
     output: Annotated[
@@ -43,7 +42,7 @@ def command(
 
     Example: fuselab view frames -o sharp.tif
     """
-    for module in "starlette", "uvicorn":
+    for module in "platformdirs", "starlette", "uvicorn":
         require(module, extra="view", purpose="the viewer")
     from .._viewer.server import serve
     from .._viewer.session import Session
@@ -59,8 +58,7 @@ def command(
         if browser:  # some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    session = Session(chosen, output, cache)
-    if frames:
-        session.open(argument_files(frames, [output] if output else []))
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), closing(Session(chosen, output, cache)) as session:
+        if frames:
+            session.open(frames)
         serve(session, port, announce)

@@ -18,11 +18,22 @@ def window(block: Block) -> tuple[slice, slice]:
     return np.s_[top : top + BLOCK, left : left + BLOCK]
 
 
+def reaches(stroke: Stroke, shape: tuple[int, ...]) -> bool:
+    """Whether any of the stroke may lie on an image of that shape."""
+    first, last = _bounds(stroke)
+    return bool(((last > 0) & (first < shape[:2])).all(axis=1).any())
+
+
+def _bounds(stroke: Stroke) -> tuple[Array, Array]:
+    """Each segment's least and greatest row and column."""
+    points = np.array([stroke.points[0], *stroke.points])[:, ::-1]
+    ends = points[:-1], points[1:]
+    return np.minimum(*ends) - stroke.radius, np.maximum(*ends) + stroke.radius
+
+
 def blocks_under(stroke: Stroke, shape: tuple[int, ...]) -> set[Block]:
     """The top and left of each block that the stroke may touch."""
-    points = np.array([stroke.points[0], *stroke.points])[:, ::-1]
-    first = np.minimum(points[:-1], points[1:]) - stroke.radius
-    last = np.maximum(points[:-1], points[1:]) + stroke.radius
+    first, last = _bounds(stroke)
     spans = np.hstack([first // BLOCK, last // BLOCK + 1]).clip(0).astype(int)
     touched = np.zeros([-(-length // BLOCK) for length in shape[:2]], bool)
     for top, left, bottom, right in set(map(tuple, spans.tolist())):

@@ -53,6 +53,10 @@ class FrameCache:
     def size(self) -> int:
         return sum(frame.size for frame in self._kept.values())
 
+    def clear(self) -> None:
+        with self._lock:
+            self._kept = {}
+
     def has_room(self) -> bool:
         count = len(self._kept)
         return count == 0 or (

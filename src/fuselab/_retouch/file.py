@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from .._core.options import OptionValue
 from .._io.output import Drafts
 from .._io.stored import Versioned, read_stored, write_stored
-from .._stack.settings import Selection, StackSettings
+from .._stack.settings import Selection
 from .record import (
     MOST_STROKES,
     VERSION,
@@ -18,6 +18,7 @@ from .record import (
     PlacedFrame,
     Points,
     Radius,
+    Recipe,
     Record,
     Softness,
     Stroke,
@@ -80,8 +81,8 @@ class _Record1(Versioned):
             undone=list(map(self._upgraded_stroke, self.undone)),
         )
 
-    def _with_settings(self, method: _Method1) -> StackSettings:
-        return StackSettings(**asdict(method), **asdict(self.settings), as_stored=True, dust=False)
+    def _with_settings(self, method: _Method1) -> Recipe:
+        return Recipe(**asdict(method), **asdict(self.settings), as_stored=True, dust=False)
 
     def _upgraded_stroke(self, stroke: _Stroke1) -> Stroke:
         old = stroke.source

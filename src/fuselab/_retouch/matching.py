@@ -1,7 +1,7 @@
 """Tying a retouch file to the frames, settings and alignment that it was painted on."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,11 @@ from .._align.models import corners
 from .._core.errors import Advice, FuselabError
 from .._core.work import Progress, ordered_map, reporting
 from .._stack.local_search import measure_local_motion
+from .._stack.methods import DEFAULT_STACK_METHOD
 from .._stack.registration import Registration
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
-from .record import VERSION, PlacedFrame, Record
+from .record import VERSION, PlacedFrame, Recipe, Record
 
 
 class OtherFramesError(FuselabError):
@@ -22,7 +23,7 @@ class OtherFramesError(FuselabError):
 
 
 def new_record(
-    source: FrameSource, settings: StackSettings, registration: Registration, progress: Progress
+    source: FrameSource, settings: StackSettings, registration: Registration, digests: list[str]
 ) -> Record:
     placed = [
         PlacedFrame(
@@ -32,12 +33,12 @@ def new_record(
             gains=registration.gains[index].tolist(),
             dropped=index in registration.left_out,
         )
-        for index, digest in enumerate(_pixel_digests(source, progress))
+        for index, digest in enumerate(digests)
     ]
     rows, columns = registration.crop
     area = columns.start, rows.start, columns.stop, rows.stop
     decided = replace(
-        settings.with_every_option().with_absolute_dark_and_flat(),
+        Recipe(**asdict(settings.with_every_option().with_absolute_dark_and_flat())),
         reference=registration.reference,
         match_exposure=settings.matches_exposure,
     )
@@ -62,7 +63,8 @@ def recorded_settings(record: Record, given: StackSettings, path: Path) -> Stack
         if name in record.result.dark_and_flat
     }
     defaults = asdict(StackSettings())
-    for name, stored in asdict(record.result).items():
+    for name in defaults:
+        stored = getattr(record.result, name)
         if name not in ("method", "options", *moved) and getattr(given, name) not in (
             stored,
             defaults[name],
@@ -71,12 +73,21 @@ def recorded_settings(record: Record, given: StackSettings, path: Path) -> Stack
                 f"{path}: was painted with another value of {name}", Advice(f"leave out {{{name}}}")
             )
     try:
-        for settings in record.sources():
-            if isinstance(settings, StackSettings):
-                settings.check()
+        for recipe in record.recipes():
+            recipe.check()
     except FuselabError as error:
         raise FuselabError(f"{path}: is damaged, or from a newer fuselab: {error.cause}") from error
     return replace(record.result, **moved)
+
+
+def asks_for_another_method(given: StackSettings, painted: StackSettings) -> bool:
+    """Whether a method or an option was given that is not the retouch file's."""
+    if given.method not in (painted.method, DEFAULT_STACK_METHOD):
+        return True
+    if given.method != painted.method and given.options.keys() - painted.options.keys():
+        return True
+    combined = replace(painted, options=painted.options | given.options)
+    return combined.method_options != painted.method_options
 
 
 def check_frames(record: Record, source: FrameSource, path: Path, progress: Progress) -> None:
@@ -88,7 +99,7 @@ def check_frames(record: Record, source: FrameSource, path: Path, progress: Prog
         )
     if _file_digest(source.files) == record.files:
         return
-    digests = _pixel_digests(source, progress)
+    digests = pixel_digests(source, progress)
     for frame, placed, digest in zip(source.frames, record.frames, digests, strict=True):
         if digest != placed.pixels:
             raise OtherFramesError(
@@ -107,7 +118,10 @@ def recorded_registration(
     reference = record.result.reference
     needed = {reference, *(s for s in record.sources() if isinstance(s, int))}
     fits = left < right <= source.shape[1] and top < bottom <= source.shape[0]
-    if reference is None or not (fits and len(kept) > 1 and needed <= kept):
+    if trim := record.trim:
+        fits &= trim[0] < trim[2] <= right - left and trim[1] < trim[3] <= bottom - top
+    enough = all(len(frames_of(recipe, kept)) > 1 for recipe in record.recipes())
+    if reference is None or not (fits and enough and needed <= kept):
         raise FuselabError(f"{path}: is damaged: it names a frame or an area that is not there")
     if not all(_is_plausible(placed, source.shape) for placed in record.frames):
         raise FuselabError(f"{path}: is damaged: its alignment is not one of a stack")
@@ -133,6 +147,11 @@ def recorded_registration(
     )
 
 
+def frames_of(recipe: Recipe, kept: Iterable[int]) -> list[int]:
+    """Those of the frames in use that a result is fused from."""
+    return [i for i in kept if recipe.span is None or recipe.span[0] <= i <= recipe.span[1]]
+
+
 def _is_plausible(placed: PlacedFrame, shape: tuple[int, ...]) -> bool:
     """Within what resampling can do: no mirror, great change of scale, turn or horizon."""
     matrix = np.array(placed.transform)
@@ -152,7 +171,7 @@ def _file_digest(files: Sequence[Path]) -> str:
     return hashlib.sha256(b"".join(ordered_map(digest, files))).hexdigest()
 
 
-def _pixel_digests(source: FrameSource, progress: Progress) -> list[str]:
+def pixel_digests(source: FrameSource, progress: Progress) -> list[str]:
     def digest(index: int) -> str:
         return hashlib.sha256(source.load(index).data).hexdigest()
 

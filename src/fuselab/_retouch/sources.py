@@ -1,15 +1,13 @@
 """All that a stack's strokes can paint from: its aligned frames, and its results."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
 from numpy.typing import DTypeLike
 
 from .._core.arrays import Array
-from .._core.options import OptionValue
 from .._core.work import Progress, no_progress, reporting
 from .._filters.fill import without_nan
 from .._io.origin import Origin, marked
@@ -24,11 +22,12 @@ from .._stack.registration import Registration, register
 from .._stack.result import in_type
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
+from .._stack.summary import summary
 from . import matching
 from .brush import Block, blocks_under, paint
 from .disk import FrameCache, OnDisk
 from .file import read_record
-from .record import Record, Source, Stroke
+from .record import Recipe, Record, Source, Stroke
 
 CACHE_GB = 8.0
 
@@ -48,6 +47,8 @@ class OpenedStack:
     settings: StackSettings
     record: Record | None = None
     registration: Registration | None = None
+    digests: list[str] | None = None
+    """Of the frames' pixels, if they are known already."""
 
 
 def open_for_retouching(
@@ -82,12 +83,16 @@ class BrushSources:
         self._dtype = self.source.dtype if dtype is None else dtype
         self._registration = stack.registration or register(self.source, stack.settings, progress)
         self.record = stack.record or matching.new_record(
-            self.source, stack.settings, self._registration, progress
+            self.source,
+            stack.settings,
+            self._registration,
+            stack.digests or matching.pixel_digests(self.source, progress),
         )
+        self.done = summary([self._registration])
         self.aligned = align(self.source, self._registration)
         reference = self.source.frames[self._registration.reference]
         self.metadata = marked(reference.metadata(), Origin.RESULT)
-        self.results: dict[StackSettings, Result] = {}
+        self.results: dict[Recipe, Result] = {}
         self.cache = FrameCache(self._make_frame, cache_gb * 1e9)
 
     def __getitem__(self, source: Source) -> OnDisk:
@@ -96,29 +101,29 @@ class BrushSources:
     def store(self, image: Array) -> OnDisk:
         return OnDisk([image, *self._reductions(image)])
 
-    def with_method(self, method: str, options: dict[str, OptionValue]) -> StackSettings:
-        """The settings of another result of the same aligned frames."""
-        return replace(self.record.result, method=method, options=options).with_every_option()
-
-    def fuse(self, settings: StackSettings, progress: Progress) -> None:
-        if settings in self.results:
+    def fuse(self, recipe: Recipe, progress: Progress) -> None:
+        if recipe in self.results:
             return
-        fused = fuse(self.source, self._registration, settings, Observer(progress), self._dtype)
+        fused = fuse(self.source, self._within(recipe), recipe, Observer(progress), self._dtype)
         maps = [plane for plane in (fused.depth, fused.confidence) if plane is not None]
         result = Result(self.store(fused.image), OnDisk(maps) if maps else None)
-        self.results = self.results | {settings: result}  # a new dict, as other threads read it
+        progress("Finishing", 1, 1)  # the last chance to cancel
+        self.results = self.results | {recipe: result}  # a new dict, as other threads read it
+
+    def discard(self, recipe: Recipe) -> None:
+        self.results = {other: made for other, made in self.results.items() if other != recipe}
 
     def fuse_recorded(self, progress: Progress) -> None:
         for source in self.record.sources():
-            if isinstance(source, StackSettings):
+            if isinstance(source, Recipe):
                 self.fuse(source, progress)
 
     def depth(self, progress: Progress) -> Array:
         """The adaptive method's depth map, whichever method made the result."""
-        result = self.results[self.record.result]
-        if result.maps and self.record.result.method == "adaptive":
-            return result.maps[0]
-        image = self.source.levels.working(result.image[0])
+        for recipe, result in self.results.items():
+            if result.maps and recipe.method == "adaptive" and recipe.span is None:
+                return result.maps[0]
+        image = self.source.levels.working(self[self.record.result][0])
         return measure_depth(self.aligned, without_nan(image), progress).depth
 
     def cache_frames(self, progress: Progress) -> None:
@@ -143,6 +148,20 @@ class BrushSources:
             warn_if_narrowed(path, image.dtype)
             image = in_type(image, self.source, narrowed)
         write_image(drafts, path, image, self.metadata, quality)
+
+    def _within(self, recipe: Recipe) -> Registration:
+        """The same alignment and area for a range of frames, so that its result lies in place."""
+        whole = self._registration
+        used = matching.frames_of(recipe, whole.kept)
+        if used == whole.kept:
+            return whole
+        return replace(
+            whole,
+            reference=min(used, key=lambda index: abs(index - whole.reference)),
+            left_out=dict.fromkeys(set(range(len(self.source))) - set(used), "is not in the range"),
+            # A moving part is taken from one frame, which the range may not hold.
+            local=whole.local and replace(whole.local, ghosts=[]),
+        )
 
     def _make_frame(self, index: int) -> OnDisk:
         (frame,) = self.aligned.at([self.aligned.indices.index(index)])

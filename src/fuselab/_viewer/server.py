@@ -2,10 +2,9 @@
 
 import mimetypes
 import secrets
+import signal
 import socket
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
 import uvicorn
 
@@ -19,16 +18,23 @@ def serve(session: Session, port: int, announce: Callable[[str], None]) -> None:
     """Until Ctrl-C. ``announce`` gets the page's address, once requests can be made to it."""
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     token = secrets.token_urlsafe(24)
-    with tempfile.TemporaryDirectory(prefix="fuselab-", ignore_cleanup_errors=True) as folder:
-        try:
-            with _listening(port) as listener:
-                port = listener.getsockname()[1]
-                app = Guard(make_app(session, token, Path(folder)), token, port)
-                config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none")
-                announce(f"http://127.0.0.1:{port}/{token}/")
-                uvicorn.Server(config).run([listener])
-        finally:
-            session.close()
+    with _listening(port) as listener:
+        port = listener.getsockname()[1]
+        app = Guard(make_app(session, token), token, port)
+        config = uvicorn.Config(
+            app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=5
+        )
+        server = uvicorn.Server(config)
+
+        def stop(*_: object) -> None:
+            server.should_exit = True
+
+        # Closing the terminal then ends the viewer as tidily as Ctrl-C does.
+        for ending in signal.Signals:
+            if ending.name in ("SIGHUP", "SIGTERM", "SIGBREAK"):
+                signal.signal(ending, stop)
+        announce(f"http://127.0.0.1:{port}/{token}/")
+        server.run([listener])
 
 
 def _listening(port: int) -> socket.socket:

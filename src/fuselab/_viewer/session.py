@@ -1,153 +1,173 @@
-"""What one run of the viewer is doing: waiting for frames, stacking them, or showing them."""
+"""One run of the viewer: the recent work, the stacks of a card, and the one that is open."""
 
-import logging
-import threading
-from collections.abc import Callable, Sequence
-from itertools import count
+import gc
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from .._core.errors import FuselabError, FuselabWarning, warnings_to
-from .._core.options import OptionValue
-from .._io.output import Drafts, check_output
-from .._io.ownership import Ownership
-from .._retouch.matching import OtherFramesError
-from .._retouch.sources import OpenedStack, open_for_retouching
+from .._core.errors import FuselabError, warn, warnings_to
+from .._io.find import argument_files, is_folder
+from .._retouch.sources import OpenedStack
 from .._stack.settings import StackSettings
-from .exports import export, export_paths, retouch_path
-from .layers import Layers
+from .card import Candidate, stacks_under, title_of
+from .document import Document
+from .incoming import Incoming
+from .layers import NoSuchLayerError
+from .library import Library, data_folder
+from .opening import Place, Request, locate, reopen
 from .wording import for_the_page
-
-_MOST_RESULTS = 12
-
-
-class _ClosingError(Exception):
-    pass
+from .worker import Worker
 
 
 class Session:
+    """``settings`` and ``output`` are the command line's. The output serves the first stack."""
+
     def __init__(self, settings: StackSettings, output: Path | None, cache_gb: float) -> None:
-        self.settings, self._asked_output, self._cache_gb = settings, output, cache_gb
-        self.exported: dict[str, Path] = {}
-        self._ownership = Ownership()
-        self._paths: dict[str, Path] = {}
-        self._layers: Layers | None = None
-        self._progress: tuple[str, int, int] | None = None
-        self._error: str | None = None
-        self._notes: list[str] = []
-        self._working = threading.Lock()
-        self._closing = False
+        self.settings, self._output, self._cache_gb = settings, output, cache_gb
+        self.library = Library(data_folder())
+        self.incoming = Incoming(self.library.home)
+        self.wording = partial(for_the_page, home=self.library.home)
+        self.worker = Worker(self.wording)
+        self.tabs: set[str] = set()
+        self._document: Document | None = None
+        self._card: list[Candidate] = []
+        self._outcomes: dict[int, str] = {}
 
     @property
-    def layers(self) -> Layers:
-        if self._layers is None:
-            raise FuselabError("no stack is open yet")
-        return self._layers
+    def document(self) -> Document:
+        if self._document is None:
+            raise NoSuchLayerError("no stack is open")
+        return self._document
 
-    def require_empty(self) -> None:
-        if self._layers or self._working.locked():
-            raise FuselabError("a stack is already open", "start fuselab view again for another")
+    def describe(self, tab: str = "") -> dict[str, Any]:
+        work = self.worker.describe()  # read first: once it has ended, its results are in place
+        card = [
+            {"title": c.title, "files": len(c.files), "outcome": self._outcomes.get(number)}
+            for number, c in enumerate(self._card)
+        ]
+        document = self._document
+        return work | {"stack": document and document.describe(tab), "card": card}
 
-    def describe(self) -> dict[str, Any]:
-        progress = self._progress  # read first: once it is None, the work's results are in place
-        return {
-            "progress": progress and dict(zip(("stage", "done", "total"), progress, strict=True)),
-            "error": self._error,
-            "notes": self._notes,
-            "stack": self._layers and self._layers.describe(),
-            "exports": {kind: path.name for kind, path in self._paths.items()},
-        }
+    def open(self, paths: Sequence[Path]) -> None:
+        """What the command line names. Its faults are raised here, before any stacking."""
+        with warnings_to(self.worker.note):
+            if len(paths) == 1 and is_folder(paths[0]) and not self._output:
+                found = list(stacks_under(paths[0]))
+                if len(found) > 1 or (found and found[0].files[0].parent != paths[0]):
+                    self._card = found
+                    return
+            files = argument_files(paths, [self._output] if self._output else [])
+            request = Request(title_of(tuple(files)), files, self.settings, self._output)
+            located = locate(request, self.library, self.worker.report)
+        self.worker.start(partial(self._show, *located, self.settings))
 
-    def open(self, files: Sequence[Path], align: str | None = None) -> None:
-        """Faults that the headers show are raised here; the stacking goes on in the background."""
-        self.require_empty()
-        stack, output = self._find_work(
-            files, replace(self.settings, align=align or self.settings.align)
-        )
-        check_output(output, overwrite=True, inputs=stack.source.files)
-        self._paths = export_paths(output)
+    def begin_drop(self) -> None:
+        self.worker.require_idle()
+        self.worker.forget_notes()
+        self._card, self._outcomes = [], {}
+        self.incoming.clear()
+
+    def open_drop(self) -> None:
+        def work() -> None:
+            folder = self.incoming.folder
+            found = list(stacks_under(folder)) if folder.exists() else []
+            if not found:
+                raise FuselabError("none of those files is an image or a video that can be stacked")
+            if len(found) > 1:
+                self._card = found
+                return
+            try:
+                self._open_candidate(found[0], name_unused=True)
+            finally:
+                self.incoming.clear()
+
+        self.worker.start(work)
+
+    def open_from_card(self, number: int) -> None:
+        if number not in range(len(self._card)):
+            raise FuselabError("that stack is no longer in the list")
+        self._begin_opening()
+        self.worker.start(partial(self._open_candidate, self._card[number]))
+
+    def run_card(self) -> None:
+        """Save each stack as a TIFF. One that fails does not stop the others."""
 
         def work() -> None:
-            self._layers = Layers(stack, retouch_path(output), self._cache_gb, self._report)
+            for number, candidate in enumerate(self._card):
+                if not candidate.joins:
+                    try:
+                        self._open_candidate(candidate)
+                        outcome = f"Saved as {self.document.export_under_a_free_name()}"
+                    except FuselabError as error:
+                        outcome = self.wording(error)
+                    self._outcomes[number] = outcome
 
-        self._start(work)
+        self._begin_opening()
+        self.worker.start(work)
 
-    def restack(self, method: str, options: dict[str, OptionValue]) -> None:
-        sources = self.layers.sources
-        settings = sources.with_method(method, options)
-        if settings.files:
-            raise FuselabError("the page cannot name files", "give them on the command line")
-        if settings in sources.results:
-            raise FuselabError("that result is already there", "choose it as the source")
-        if len(sources.results) >= _MOST_RESULTS:
-            raise FuselabError(f"{_MOST_RESULTS} results are the most", "start the viewer again")
-        self._start(lambda: sources.fuse(settings, self._report))
+    def open_recent(self, name: str) -> None:
+        work = self.library[name]
+        self._begin_opening()
+        self.worker.start(lambda: self._show(*reopen(work, self.worker.report)))
 
-    def would_replace(self, kind: str) -> bool:
-        """Whether an export would replace a file that it did not write, or that was edited."""
-        drafts = Drafts(overwrite=False, ownership=self._ownership)
-        return kind in self._paths and drafts.is_foreign(self._paths[kind])
+    def open_plane(self, **axes: int | None) -> None:
+        """Another channel, time point or position of the same files, with strokes of its own."""
+        place, painted = self.document.place, self.document.layers.canvas.record.result
+        same = {name: getattr(painted, name) for name in ("axes", "select", "data_range")}
+        settings = replace(self.settings, **same, **axes)
+        dropped = place.files[0].is_relative_to(self.library.home)
+        request = Request(title_of(tuple(place.files)), place.files, settings, dropped=dropped)
+        self._begin_opening()
+        self.worker.start(partial(self._open, request))
 
-    def export(self, kind: str, *, far_first: bool, overwrite: bool) -> Path:
-        layers, path = self.layers, self._paths[kind]
-        with Drafts(overwrite=overwrite, ownership=self._ownership) as drafts:
-            export(layers, kind, path, drafts, far_first=far_first)
-        self.exported[kind] = path
-        return path
+    def delete_recent(self, name: str) -> None:
+        self.worker.require_idle()
+        if self._document and self._document.place.work.id == name:
+            self._put_away()
+        self.library.delete(name)
 
     def close(self) -> None:
-        self._closing = True
-        with self._working:
-            pass
+        self.worker.stop()
+        self.incoming.clear()
 
-    def _find_work(
-        self, files: Sequence[Path], settings: StackSettings
-    ) -> tuple[OpenedStack, Path]:
-        """The stack with its earlier strokes. Unless named, the output avoids other stacks'."""
-        for number in count(1):
-            ending = "-stacked.tif" if number == 1 else f"-stacked-{number}.tif"
-            output = self._asked_output or Path(files[0].stem + ending)
-            retouch = retouch_path(output)
-            try:
-                return open_for_retouching(
-                    files, settings, retouch if retouch.exists() else None
-                ), output
-            except OtherFramesError as error:
-                if self._asked_output:
-                    raise
-                self._notes.append(f"Starting a new retouch file, because of {error.cause}")
-        raise AssertionError
+    def _begin_opening(self) -> None:
+        self.worker.require_idle()
+        self.worker.forget_notes()
 
-    def _start(self, work: Callable[[], None]) -> None:
-        if not self._working.acquire(blocking=False):
-            raise FuselabError("another stacking is under way", "wait for it")
-        self._progress, self._error = ("Starting", 0, 1), None
-        threading.Thread(target=self._run, args=[work]).start()
+    def _open_candidate(self, candidate: Candidate, *, name_unused: bool = False) -> None:
+        files, folder = candidate.files, self.incoming.folder
+        for remark in candidate.remarks:
+            warn(*remark.args)
+        if name_unused:
+            told = " ".join(remark.cause for remark in candidate.remarks)
+            others = (
+                f for f in folder.rglob("*") if f.is_file() and not {f, *f.parents} & {*files}
+            )
+            if unused := sorted(file.name for file in others if file.name not in told):
+                warn(f"{', '.join(unused)}: not used")
+        settings = self.settings
+        if candidate.position is not None:
+            settings = replace(settings, position=candidate.position)
+        dropped = files[0].is_relative_to(folder)
+        self._open(Request(candidate.title, files, settings, self._output, dropped))
 
-    def _run(self, work: Callable[[], None]) -> None:
-        try:
-            with warnings_to(self._note):
-                work()
-        except _ClosingError:
-            pass
-        except (FuselabError, OSError) as error:
-            self._error = for_the_page(error)
-        except MemoryError:
-            self._error = "out of memory; close other programs, or use smaller images"
-        except Exception as error:  # or the page would wait for ever
-            logging.getLogger(__name__).exception("Stacking failed")
-            self._error = f"stacking failed ({error!r}); the terminal has the details"
-        finally:
-            self._progress = None
-            self._working.release()
+    def _open(self, request: Request) -> None:
+        self._show(*locate(request, self.library, self.worker.report), request.settings)
 
-    def _report(self, stage: str, done: int, total: int) -> None:
-        if self._closing:
-            raise _ClosingError
-        self._progress = stage, done, total
+    def _show(self, stack: OpenedStack, place: Place, given: StackSettings | None = None) -> None:
+        self._put_away()
+        document = Document(stack, place, self._cache_gb, self.tabs, self.worker.report)
+        if given and document.follow(given, self.worker.report):
+            warn(f"Your strokes now lie on the result of {given.method}; Undo takes that back")
+        with suppress(FuselabError):  # the list does without a picture
+            document.write_thumbnail()
+        self._document, self._output = document, None
 
-    def _note(self, warning: FuselabWarning) -> None:
-        if (note := for_the_page(warning)) not in self._notes:
-            self._notes.append(note)
+    def _put_away(self) -> None:
+        """Two stacks never hold memory or the cache at once."""
+        self._document = None
+        gc.collect()

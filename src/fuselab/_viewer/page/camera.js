@@ -1,49 +1,47 @@
 // The view that both panes share. `scale` is screen pixels for each of the image's.
 
+import { $, clamp } from "./dom.js";
+import { state } from "./state.js";
+
 const CLOSEST = 64;
+const canvas = $("right");
 
-export class Camera {
-  x = 0;
-  y = 0;
-  scale = 1;
-  fitted = true;
+function fitScale() {
+  const { width, height } = state.server.stack;
+  return Math.min(canvas.width / width, canvas.height / height);
+}
 
-  constructor(image, canvas) {
-    Object.assign(this, { image, canvas });
-  }
+export function fit() {
+  const { width, height } = state.server.stack;
+  state.camera = { x: width / 2, y: height / 2, scale: fitScale(), fitted: true };
+}
 
-  get fitScale() {
-    return Math.min(this.canvas.width / this.image.width, this.canvas.height / this.image.height);
-  }
+export function toScreen([x, y]) {
+  const { camera } = state;
+  const left = Math.round(canvas.width / 2 - camera.x * camera.scale);
+  const top = Math.round(canvas.height / 2 - camera.y * camera.scale);
+  return [left + x * camera.scale, top + y * camera.scale];
+}
 
-  fit() {
-    const { width, height } = this.image;
-    Object.assign(this, { x: width / 2, y: height / 2, scale: this.fitScale, fitted: true });
-  }
+export function toImage([u, v]) {
+  const [left, top] = toScreen([0, 0]);
+  return [(u - left) / state.camera.scale, (v - top) / state.camera.scale];
+}
 
-  toImage([u, v]) {
-    const [left, top] = this.toScreen([0, 0]);
-    return [(u - left) / this.scale, (v - top) / this.scale];
-  }
+export function lookAt([x, y], scale = state.camera.scale) {
+  const { width, height } = state.server.stack;
+  state.camera = { x: clamp(x, 0, width), y: clamp(y, 0, height), scale, fitted: false };
+}
 
-  toScreen([x, y]) {
-    const left = Math.round(this.canvas.width / 2 - this.x * this.scale);
-    const top = Math.round(this.canvas.height / 2 - this.y * this.scale);
-    return [left + x * this.scale, top + y * this.scale];
-  }
+export function pan(du, dv) {
+  const { x, y, scale } = state.camera;
+  lookAt([x - du / scale, y - dv / scale]);
+}
 
-  pan(du, dv) {
-    this.x = Math.min(Math.max(this.x - du / this.scale, 0), this.image.width);
-    this.y = Math.min(Math.max(this.y - dv / this.scale, 0), this.image.height);
-    this.fitted = false;
-  }
-
-  // The place under `around` stays there.
-  zoomTo(scale, around) {
-    const [u, v] = around ?? [this.canvas.width / 2, this.canvas.height / 2];
-    const held = this.toImage([u, v]);
-    this.scale = Math.min(Math.max(scale, Math.min(this.fitScale, 1) / 2), CLOSEST);
-    const [movedU, movedV] = this.toScreen(held);
-    this.pan(u - movedU, v - movedV);
-  }
+// The place under `around` stays there.
+export function zoomTo(scale, around = [canvas.width / 2, canvas.height / 2]) {
+  const held = toImage(around);
+  state.camera.scale = clamp(scale, Math.min(fitScale(), 1) / 2, CLOSEST);
+  const [u, v] = toScreen(held);
+  pan(around[0] - u, around[1] - v);
 }

@@ -8,11 +8,28 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
-export function showMessage(text, className = "") {
-  if ([...$("messages").children].some((line) => line.firstChild.data === text)) return;
-  const dismiss = element("button", { onclick: () => line.remove() }, "Dismiss");
-  const line = element("p", { className }, text, dismiss);
-  $("messages").append(line);
+// Makes a list's children only when its items have changed, so that an open list stays open.
+export function fill(parent, items, make) {
+  const content = JSON.stringify(items);
+  if (parent.filledWith === content) return;
+  parent.filledWith = content;
+  parent.replaceChildren(...items.map(make));
 }
 
-export const showFault = (error) => showMessage(error.message, "fault");
+export const counted = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
+export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+// A dialog closes once `act` has succeeded, and else shows why not.
+export function onSubmit(dialog, act) {
+  const fault = dialog.querySelector(".fault");
+  dialog.addEventListener("close", () => (fault.textContent = ""));
+  dialog.querySelector("form").onsubmit = async (event) => {
+    event.preventDefault();
+    try {
+      await act(event.submitter);
+      dialog.close();
+    } catch (error) {
+      fault.textContent = error.message;
+    }
+  };
+}

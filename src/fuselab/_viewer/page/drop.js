@@ -1,37 +1,87 @@
-// Taking frames that are dropped on the page or chosen from it.
+// Taking files and folders that are dropped anywhere on the page, or chosen from it.
 
-import { $, showFault } from "./dom.js";
+import { $ } from "./dom.js";
+import { open } from "./home.js";
+import { showFault, tell } from "./messages.js";
 import { ask, request } from "./server.js";
+import { change, state } from "./state.js";
 
-// `onProgress` gets the copying's progress, and then nothing.
-export function setUpDropping({ alignments, align, suffixes }, onProgress) {
-  async function take(files) {
-    const frames = files.filter(({ name }) => !name.startsWith(".") && suffixes.some((s) => name.toLowerCase().endsWith(s)));
-    $("messages").replaceChildren();
-    try {
-      if (!frames.length) throw new Error("Drop image or video files; for a folder, open it and select its photos.");
-      await ask("clear", {});
-      for (const [done, file] of frames.entries()) {
-        onProgress({ stage: "Copying", done, total: frames.length });
-        await request(`uploads/${encodeURIComponent(file.name)}`, { method: "PUT", body: file });
-      }
-      await ask("open", { align: $("align").value });
-    } catch (error) {
-      showFault(error);
-    }
-    onProgress();
-    $("files").value = "";
+const SIDECARS = /\.(xmp|db|ini|aae|pp3|thm|ctg)$/i;
+const MOST_NAMED = 20;
+
+// Every file under a dropped entry, each with its path within the drop.
+async function filesUnder(entry) {
+  if (entry.name.startsWith(".")) return [];
+  if (entry.isFile) {
+    return [{ path: entry.fullPath.slice(1), file: await new Promise(entry.file.bind(entry)) }];
   }
+  const reader = entry.createReader();
+  const found = [];
+  for (let some; (some = await new Promise(reader.readEntries.bind(reader))).length;) {
+    for (const child of some) found.push(...(await filesUnder(child)));
+  }
+  return found;
+}
 
-  $("align").append(...alignments.map((name) => new Option(name, name, false, name === align)));
+const withPath = (file) => ({ path: file.webkitRelativePath || file.name, file });
+
+async function copy(files) {
+  const stop = new AbortController();
+  try {
+    await ask("clear", {});
+    for (const [done, { path, file }] of files.entries()) {
+      change({ copying: { stage: "Copying", done, total: files.length, stop } });
+      const url = `api/uploads/${path.split("/").map(encodeURIComponent).join("/")}`;
+      await request(url, { method: "PUT", body: file, signal: stop.signal });
+    }
+    return true;
+  } catch (error) {
+    if (!stop.signal.aborted) showFault(error);
+    await ask("clear", {}).catch(() => {});
+    return false;
+  } finally {
+    change({ copying: undefined });
+  }
+}
+
+async function take(dropped, suffixes) {
+  if (state.copying) return tell("Other files are being copied; wait, or cancel that.", "fault");
+  const visible = dropped.filter(({ path }) => !/(^|\/)\./.test(path));
+  const isRead = ({ path }) => suffixes.some((suffix) => path.toLowerCase().endsWith(suffix));
+  const others = visible.filter((file) => !isRead(file) && !SIDECARS.test(file.path));
+  change({ messages: [] });
+  if (others.length) {
+    const names = others.slice(0, MOST_NAMED).map(({ path }) => path).join(", ");
+    const more = others.length > MOST_NAMED ? ` and ${others.length - MOST_NAMED} more` : "";
+    tell(`${names}${more}: not used, being of a kind that cannot be dropped here`);
+  }
+  const files = visible.filter(isRead);
+  if (!files.length) tell("Drop photos, a video, or a folder of them.", "fault");
+  else if (await copy(files)) await open("open_drop", {});
+}
+
+export function setUpDropping(suffixes) {
   $("files").accept = suffixes.join();
-  $("files").onchange = () => take([...$("files").files]);
-  $("choose").onclick = () => $("files").click();
-  ondragover = (event) => (event.preventDefault(), $("welcome").classList.add("hovered"));
-  ondragleave = () => $("welcome").classList.remove("hovered");
-  ondrop = (event) => {
+  for (const input of [$("files"), $("folder")]) {
+    $(`choose-${input.id}`).onclick = () => input.click();
+    input.onchange = async () => {
+      await take([...input.files].map(withPath), suffixes);
+      input.value = "";
+    };
+  }
+  const hover = (on) => document.body.classList.toggle("hovered", on);
+  addEventListener("dragover", (event) => (event.preventDefault(), hover(true)));
+  addEventListener("dragleave", () => hover(false));
+  addEventListener("drop", (event) => {
     event.preventDefault(); // or the browser would leave for the file
-    ondragleave();
-    if (!$("welcome").hidden) take([...event.dataTransfer.files]);
-  };
+    hover(false);
+    const items = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
+    if (!items.length) return;
+    for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+    const found = items.map((item) => {
+      const entry = item.webkitGetAsEntry();
+      return entry?.isDirectory ? filesUnder(entry) : withPath(item.getAsFile());
+    });
+    Promise.all(found).then((files) => take(files.flat(), suffixes), showFault);
+  });
 }

@@ -1,40 +1,68 @@
 // The form for exporting.
 
 import { $ } from "./dom.js";
-import { ask } from "./server.js";
+import { address, ask } from "./server.js";
+import { state } from "./state.js";
 
-export function setUpExport(fileNames) {
-  const kind = () => $("export-form").elements.kind.value;
-  let overwrite = false;
+const kind = () => $("export-form").elements.kind.value;
 
-  function tell(textContent, className = "") {
-    Object.assign($("export-status"), { textContent, className });
+function report(textContent, className = "") {
+  Object.assign($("export-status"), { textContent, className });
+}
+
+function clearAnswer() {
+  $("download").hidden = $("replace").hidden = true;
+  report(`It will be saved in ${state.server.stack.folder}`);
+}
+
+function showPreview() {
+  const { revision, crop } = state.server.stack;
+  const query = { farFirst: $("far-first").checked, revision, crop };
+  const hasDepth = ["rocking", "stereo"].includes(kind());
+  $("preview").src = address(`previews/${hasDepth ? kind() : "still"}`, query);
+  $("far-first").disabled = !hasDepth;
+}
+
+function showKind() {
+  $("export-name").value = state.server.stack.exports[kind()];
+  showPreview();
+  clearAnswer();
+}
+
+// Replacing has a button of its own, so that no second click on Save can do it.
+async function save(overwrite) {
+  const name = $("export-name").value;
+  const body = { kind: kind(), name, farFirst: $("far-first").checked, overwrite };
+  $("export-fields").disabled = $("save").disabled = $("replace").hidden = true;
+  report("Saving…");
+  try {
+    const { exists, saved, warnings } = await ask("export", body);
+    $("replace").hidden = !exists;
+    Object.assign($("download"), { hidden: !saved, href: address(`exports/${body.kind}`) });
+    if (saved) report([`Saved as ${saved}`, ...warnings].join("\n"));
+    else {report(
+        `${name} already exists, or was edited. Give another name, or replace it.`,
+        "fault",
+      );}
+  } catch (error) {
+    report(error.message, "fault");
   }
+  $("export-fields").disabled = $("save").disabled = false;
+}
 
-  function reset() {
-    overwrite = false;
-    $("order").hidden = kind() !== "stereo";
-    $("download").hidden = true;
-    $("save").textContent = "Save";
-    tell(`Will be saved as ${fileNames()[kind()]}`);
-  }
-
-  $("export").onclick = () => (reset(), $("export-dialog").showModal());
-  $("export-form").onchange = reset;
-  $("export-form").onsubmit = async (event) => {
-    event.preventDefault();
-    const body = { kind: kind(), farFirst: $("far-first").checked, overwrite };
-    $("save").disabled = true;
-    tell("Saving…");
-    try {
-      const { exists, saved } = await ask("export", body);
-      overwrite = Boolean(exists) && body.kind === kind();
-      $("save").textContent = overwrite ? "Replace" : "Save";
-      Object.assign($("download"), { hidden: !saved, href: `api/exports/${body.kind}` });
-      tell(saved ? `Saved as ${saved}` : `${fileNames()[body.kind]} already exists.`);
-    } catch (error) {
-      tell(error.message, "fault");
-    }
-    $("save").disabled = false;
+export function setUpExport() {
+  let shownFor;
+  $("export").onclick = () => {
+    const { id, settings } = state.server.stack;
+    const result = `${id} ${settings.options.near}`;
+    if (shownFor !== result) $("far-first").checked = settings.options.near === "last";
+    shownFor = result;
+    showKind();
+    $("export-dialog").showModal();
   };
+  $("kinds").onchange = showKind;
+  $("far-first").onchange = showPreview;
+  $("export-name").oninput = clearAnswer;
+  $("replace").onclick = () => save(true);
+  $("export-form").onsubmit = (event) => (event.preventDefault(), save(false));
 }

@@ -1,43 +1,48 @@
-// Following the server's state: no stack yet, stacking, or ready.
+// Putting the page together, and following the server's state.
 
-import { $, showFault, showMessage } from "./dom.js";
+import { setUpControls } from "./controls.js";
+import { $ } from "./dom.js";
 import { setUpDropping } from "./drop.js";
-import { Editor } from "./editor.js";
 import { setUpExport } from "./export.js";
-import { setUpRestacking } from "./restack.js";
-import { ask, updates } from "./server.js";
+import { setUpFrames } from "./frames.js";
+import { setUpGestures } from "./gestures.js";
+import { setUpHome } from "./home.js";
+import { setUpKeys } from "./keys.js";
+import { showFault } from "./messages.js";
+import { setUpResults } from "./results.js";
+import { ask, leave } from "./server.js";
+import { keepForReload, state, watch } from "./state.js";
 
-const [BUSY_MS, IDLE_MS] = [200, 3000];
-let state = { notes: [] };
-let editor, copying, timer;
+const [BUSY_MS, IDLE_MS] = [200, 2000];
+let timer, heard;
 
-function show() {
-  const progress = copying ?? state.progress;
-  $("working").hidden = !progress;
-  if (progress) {
-    $("stage").textContent = `${progress.stage}: ${progress.done} of ${progress.total}`;
-    $("progress").value = progress.done / progress.total || 0;
-  }
-  $("restack").disabled = Boolean(progress);
-  $("welcome").hidden = Boolean(progress || state.stack);
-  for (const part of document.querySelectorAll("main, footer, #tools")) part.hidden = !state.stack;
-  if (state.stack) (editor ??= new Editor(state.stack)).update(state.stack);
+function poll() {
+  if (state.server === heard) return;
+  heard = state.server;
+  clearTimeout(timer);
+  timer = setTimeout(() => ask("state").catch(showFault), heard.progress ? BUSY_MS : IDLE_MS);
 }
 
-updates.addEventListener("state", ({ detail }) => {
-  for (const note of detail.notes.slice(state.notes.length)) showMessage(note);
-  if (detail.error && detail.error !== state.error) showMessage(detail.error, "fault");
-  state = detail;
-  show();
-  clearTimeout(timer);
-  timer = setTimeout(() => ask("state").catch(showFault), state.progress ? BUSY_MS : IDLE_MS);
-});
+const choices = await ask("choices");
+setUpHome();
+setUpDropping(choices.suffixes);
+setUpControls();
+setUpGestures();
+setUpKeys();
+setUpResults(choices.methods);
+setUpFrames(choices.alignments);
+setUpExport();
+watch(poll);
 
 for (const button of document.querySelectorAll(".close")) {
   button.onclick = () => button.closest("dialog").close();
 }
-const choices = await ask("choices");
-setUpDropping(choices, (progress) => ((copying = progress), show()));
-setUpRestacking(choices.methods);
-setUpExport(() => state.exports);
+$("cancel").onclick = () => {
+  if (state.copying) state.copying.stop.abort();
+  else ask("cancel", {}).catch(showFault);
+};
+addEventListener("pagehide", () => (keepForReload(), leave()));
+addEventListener("beforeunload", (event) => {
+  if (state.copying || state.wet.some(({ saved }) => !saved)) event.preventDefault();
+});
 await ask("state");

@@ -1,91 +1,121 @@
 // Drawing the source and the result side by side.
 
-import { Camera } from "./camera.js";
+import { fit, toScreen } from "./camera.js";
 import { $, element } from "./dom.js";
+import { state, watch } from "./state.js";
 import { Layer, Tiles } from "./tiles.js";
 
 const OVERLAY_OPACITY = 0.6;
+const FLAW_RING = 48;
+const main = document.querySelector("main");
+const scratch = element("canvas");
+const tiles = new Tiles(redraw);
+const layers = Object.fromEntries(
+  ["source", "result", "depth", "doubt", "flaws"].map((name) => [name, new Layer(tiles)]),
+);
+let scheduled;
 
-export class Panes {
-  // `view` says what to show; `onDrawn` is told whether all of it has arrived.
-  constructor(view, onDrawn) {
-    Object.assign(this, { view, onDrawn });
-    this.canvases = [$("left"), $("right")];
-    this.scratch = element("canvas");
-    this.camera = new Camera(view.stack, $("right"));
-    this.tiles = new Tiles(() => this.redraw());
-    [this.source, this.result] = this.canvases.map(() => new Layer(this.tiles, this.camera));
-    this.overlays = new Map(["depth", "doubt"].map((n) => [n, new Layer(this.tiles, this.camera)]));
-    new ResizeObserver(() => this.redraw()).observe($("right"));
+export const canvases = [$("left"), $("right")];
+
+export function redraw() {
+  main.ariaBusy = "true";
+  scheduled ??= requestAnimationFrame(() => {
+    scheduled = undefined;
+    if (state.server.stack && !main.hidden) draw(state.server.stack);
+  });
+}
+
+function draw(stack) {
+  const [left, right] = cleared();
+  const sourceShown = layers.source.draw(left, state.source);
+  const resultShown = layers.result.draw(right, "retouched", stack.revision);
+  if (resultShown) state.wet = state.wet.filter(({ saved }) => !saved);
+  for (const stroke of state.wet) drawWet(right, stroke);
+  const overlayShown = drawOverlay(right, stack);
+  const { width, height } = right.canvas;
+  const split = Math.round(width * { "": 0, flip: 1, swipe: state.swipe }[state.compare]);
+  if (split) right.drawImage(left.canvas, 0, 0, split, height, 0, 0, split, height);
+  drawCrop(right, state.cropping ?? stack.crop);
+  for (const context of [left, right]) drawRings(context, stack);
+  tiles.endDrawing();
+  main.ariaBusy = String(!(sourceShown && resultShown && overlayShown && !state.wet.length));
+  $("zoom-text").value = `${Math.round(100 * state.camera.scale)}%`;
+}
+
+function cleared() {
+  const { clientWidth, clientHeight } = $("right");
+  const [width, height] = [clientWidth, clientHeight].map((n) => Math.round(n * devicePixelRatio));
+  for (const canvas of [...canvases, scratch]) {
+    if (canvas.width === width && canvas.height === height) continue;
+    Object.assign(canvas, { width: width || 1, height: height || 1 });
   }
+  if (state.camera.fitted) fit();
+  return canvases.map((canvas) => {
+    const context = canvas.getContext("2d");
+    context.clearRect(0, 0, width, height);
+    return context;
+  });
+}
 
-  redraw() {
-    document.querySelector("main").ariaBusy = "true";
-    this.scheduled ??= requestAnimationFrame(() => {
-      this.scheduled = undefined;
-      this.draw();
-    });
-  }
+function drawOverlay(context, { base, flaws }) {
+  const { overlay } = state;
+  if (!overlay) return true;
+  context.globalAlpha = OVERLAY_OPACITY;
+  const version = overlay === "flaws" ? flaws.revision : base;
+  const complete = layers[overlay].draw(context, overlay, version, false);
+  context.globalAlpha = 1;
+  return complete;
+}
 
-  draw() {
-    const { view } = this;
-    const [left, right] = this.cleared();
-    const sourceShown = this.source.draw(left, view.source);
-    const resultShown = this.result.draw(right, "retouched", view.stack.revision);
-    if (resultShown) view.wet = view.wet.filter(({ saved }) => !saved);
-    for (const stroke of view.wet) this.drawWet(right, stroke);
-    right.globalAlpha = OVERLAY_OPACITY;
-    const overlay = this.overlays.get(view.overlay);
-    const overlayShown = !overlay || overlay.draw(right, view.overlay, view.stack.base, false);
-    right.globalAlpha = 1;
-    const { width, height } = right.canvas;
-    const split = Math.round(width * { "": 0, flip: 1, swipe: view.swipe }[view.compare]);
-    if (split) right.drawImage(left.canvas, 0, 0, split, height, 0, 0, split, height);
-    if (view.pointer) for (const context of [left, right]) this.drawPointer(context);
-    this.tiles.endDrawing();
-    const complete = sourceShown && resultShown && overlayShown && !view.wet.length;
-    document.querySelector("main").ariaBusy = String(!complete);
-    this.onDrawn();
-  }
+// A stroke as it will roughly look, until the server's own pixels arrive.
+function drawWet(target, { radius, softness, points }) {
+  const context = scratch.getContext("2d");
+  const reach = radius * state.camera.scale;
+  context.reset();
+  Object.assign(context, { lineCap: "round", lineJoin: "round" });
+  context.lineWidth = reach * (2 - softness);
+  if (softness) context.filter = `blur(${(reach * softness) / 4}px)`;
+  const [[u, v], ...rest] = points.map(toScreen);
+  context.moveTo(u + 0.01, v);
+  for (const point of [[u, v], ...rest]) context.lineTo(...point);
+  context.stroke();
+  Object.assign(context, { filter: "none", globalCompositeOperation: "source-in" });
+  context.drawImage($("left"), 0, 0);
+  target.drawImage(scratch, 0, 0);
+}
 
-  cleared() {
-    const { clientWidth, clientHeight } = $("right");
-    const [width, height] = [clientWidth, clientHeight].map((n) => Math.round(n * devicePixelRatio) || 1);
-    for (const canvas of [...this.canvases, this.scratch]) {
-      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    }
-    if (this.camera.fitted) this.camera.fit();
-    return this.canvases.map((canvas) => {
-      const context = canvas.getContext("2d");
-      context.clearRect(0, 0, width, height);
-      return context;
-    });
-  }
+function drawCrop(context, area) {
+  if (!area) return;
+  const [[left, top], [right, bottom]] = [area.slice(0, 2), area.slice(2)].map(toScreen);
+  context.beginPath();
+  context.rect(left, top, right - left, bottom - top);
+  outline(context);
+  context.rect(0, 0, context.canvas.width, context.canvas.height);
+  context.fillStyle = "#141414b8";
+  context.fill("evenodd");
+}
 
-  // A stroke as it will roughly look, until the server's own pixels arrive.
-  drawWet(target, { radius, softness, points }) {
-    const context = this.scratch.getContext("2d");
-    const reach = radius * this.camera.scale;
-    context.reset();
-    Object.assign(context, { lineCap: "round", lineJoin: "round", lineWidth: reach * (2 - softness) });
-    if (softness) context.filter = `blur(${(reach * softness) / 4}px)`;
-    const [[u, v], ...rest] = points.map((point) => this.camera.toScreen(point));
-    context.moveTo(u + 0.01, v);
-    for (const point of [[u, v], ...rest]) context.lineTo(...point);
-    context.stroke();
-    Object.assign(context, { filter: "none", globalCompositeOperation: "source-in" });
-    context.drawImage($("left"), 0, 0);
-    target.drawImage(this.scratch, 0, 0);
-  }
-
-  drawPointer(context) {
-    const { pointer, painting, radius } = this.view;
-    if (!painting) return;
+function drawRings(context, { flaws, width, height }) {
+  const ring = (centre, radius) => {
     context.beginPath();
-    context.arc(...pointer, Math.max(radius * this.camera.scale, 1), 0, 2 * Math.PI);
-    for (const [strokeStyle, width] of [["#0009", 3], ["white", 1]]) {
-      Object.assign(context, { strokeStyle, lineWidth: width * devicePixelRatio });
-      context.stroke();
-    }
+    context.arc(...centre, radius, 0, 2 * Math.PI);
+    outline(context);
+  };
+  const { pointer, tool, radius, camera } = state;
+  const flaw = flaws?.at[state.flaw];
+  if (pointer && tool === "brush") ring(pointer, Math.max(radius * camera.scale, 1));
+  if (!flaw) return;
+  context.setLineDash([6, 6]);
+  ring(toScreen([flaw[0] * width, flaw[1] * height]), FLAW_RING * devicePixelRatio);
+  context.setLineDash([]);
+}
+
+function outline(context) {
+  for (const [strokeStyle, width] of [["#0009", 3], ["white", 1]]) {
+    Object.assign(context, { strokeStyle, lineWidth: width * devicePixelRatio });
+    context.stroke();
   }
 }
+
+new ResizeObserver(redraw).observe($("right"));
+watch(redraw);

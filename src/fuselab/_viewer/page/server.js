@@ -1,24 +1,50 @@
 // Requests go one after another, so that strokes keep their order and no old state follows a new one.
 
-let last = Promise.resolve();
-export const updates = new EventTarget();
+import { receive, state, tab, watch } from "./state.js";
 
-export async function request(path, options) {
-  const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("fuselab has stopped. Run fuselab view again to go on; saved strokes are kept.");
+const STOPPED = "fuselab has stopped. Run fuselab view again to go on; saved strokes are kept.";
+let last = Promise.resolve();
+let onIdle = [];
+
+// Each names the stack that the page shows, so that no stroke can land on another.
+export function address(path, query) {
+  return `api/${path}?${new URLSearchParams({ stack: state.server.stack?.id ?? "", ...query })}`;
+}
+
+export async function request(url, options) {
+  const response = await fetch(url, options).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error(STOPPED);
   });
   if (response.ok) return response;
   const answer = await response.json().catch(() => ({ error: response.statusText }));
-  throw new Error(answer.error);
+  throw new Error(answer.error, { cause: response.status });
 }
 
 export function ask(path, body) {
+  const url = address(path, { tab });
   const options = body && { method: "POST", body: JSON.stringify(body) };
   const answered = last.then(async () => {
-    const answer = await (await request(path, options)).json();
-    if (answer.state) updates.dispatchEvent(new CustomEvent("state", { detail: answer.state }));
+    const answer = await (await request(url, options)).json();
+    if (answer.state) receive(answer.state);
     return answer;
   });
   last = answered.catch(() => {});
   return answered;
 }
+
+// Starts slow work on the server, and answers once that has ended.
+export async function run(path, body) {
+  const answer = await ask(path, body);
+  if (state.server.progress) await new Promise((resume) => onIdle.push(resume));
+  return answer;
+}
+
+export function leave() {
+  navigator.sendBeacon(address("leave", { tab }), "{}");
+}
+
+watch(() => {
+  if (state.server.progress) return;
+  for (const resume of onIdle) resume();
+  onIdle = [];
+});

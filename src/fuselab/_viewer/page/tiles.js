@@ -1,11 +1,14 @@
 // Fetching tiles and drawing layers from them.
 
-import { showFault } from "./dom.js";
-import { request } from "./server.js";
+import { toImage, toScreen } from "./camera.js";
+import { showFault } from "./messages.js";
+import { address, request } from "./server.js";
+import { state } from "./state.js";
 
 const MOST_FETCHES = 4;
 const MOST_KEPT = 160;
-const RETRY_MS = 3000;
+const RETRY_MS = 2000;
+const GONE = 404; // another tab took the layer away, which the next state will say
 
 export class Tiles {
   kept = new Map();
@@ -28,10 +31,10 @@ export class Tiles {
   async fetch(path) {
     this.fetching.add(path);
     try {
-      const response = await request(`tiles/${path}`);
+      const response = await request(path);
       this.kept.set(path, await createImageBitmap(await response.blob()));
     } catch (error) {
-      showFault(error);
+      if (error.cause !== GONE) showFault(error);
       await new Promise((resume) => setTimeout(resume, RETRY_MS));
     }
     this.fetching.delete(path);
@@ -51,40 +54,47 @@ export class Tiles {
 
 // Keeps showing the last complete picture until the next is complete, so that nothing flashes.
 export class Layer {
-  constructor(tiles, camera) {
-    Object.assign(this, { tiles, camera });
+  constructor(tiles) {
+    this.tiles = tiles;
   }
 
   draw(context, name, version = 0, underlay = true) {
-    const { halvings } = this.camera.image;
-    const level = Math.min(Math.max(Math.floor(0.3 - Math.log2(this.camera.scale)), 0), halvings);
-    const wanted = { name, version };
-    const complete = this.place(wanted, level, true).every(({ bitmap }) => bitmap);
-    if (complete || !this.shown) this.shown = wanted;
+    const { halvings, id } = state.server.stack;
+    const level = Math.min(Math.max(Math.floor(0.3 - Math.log2(state.camera.scale)), 0), halvings);
+    const wanted = { name, version, id };
+    const complete = this.place(context.canvas, wanted, level, true).every(({ bitmap }) => bitmap);
+    if (complete || this.shown?.id !== id) this.shown = wanted;
     const current = this.shown.name === name && this.shown.version === version;
     // While zooming or panning, coarser tiles stand in.
     for (let at = complete || !underlay ? level : halvings; at >= level; at--) {
-      context.imageSmoothingEnabled = at > 0 || this.camera.scale < 1;
-      for (const { bitmap, box } of this.place(this.shown, at, current && at === halvings)) {
+      context.imageSmoothingEnabled = at > 0 || state.camera.scale < 1;
+      for (
+        const { bitmap, box } of this.place(
+          context.canvas,
+          this.shown,
+          at,
+          current && at === halvings,
+        )
+      ) {
         if (bitmap) context.drawImage(bitmap, ...box);
       }
     }
     return complete;
   }
 
-  place({ name, version }, level, wanted) {
-    const { camera } = this;
-    const { width, height, tile } = camera.image;
+  place(canvas, { name, version }, level, wanted) {
+    const { width, height, tile } = state.server.stack;
     const side = tile * 2 ** level;
-    const [left, top] = camera.toImage([0, 0]).map((edge) => Math.max(Math.floor(edge / side), 0));
-    const [right, bottom] = camera.toImage([camera.canvas.width, camera.canvas.height]);
+    const [left, top] = toImage([0, 0]).map((edge) => Math.max(Math.floor(edge / side), 0));
+    const [right, bottom] = toImage([canvas.width, canvas.height]);
     const placed = [];
     for (let row = top; row * side < Math.min(bottom, height); row++) {
       for (let column = left; column * side < Math.min(right, width); column++) {
         const end = [Math.min((column + 1) * side, width), Math.min((row + 1) * side, height)];
-        const [u, v] = camera.toScreen([column * side, row * side]).map(Math.round);
-        const [endU, endV] = camera.toScreen(end).map(Math.round);
-        const bitmap = this.tiles.get(`${name}/${level}/${column}/${row}?v=${version}`, wanted);
+        const [u, v] = toScreen([column * side, row * side]).map(Math.round);
+        const [endU, endV] = toScreen(end).map(Math.round);
+        const path = address(`tiles/${name}/${level}/${column}/${row}`, { version });
+        const bitmap = this.tiles.get(path, wanted);
         placed.push({ bitmap, box: [u, v, endU - u, endV - v] });
       }
     }

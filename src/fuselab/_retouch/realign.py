@@ -1,0 +1,123 @@
+"""Aligning a painted stack anew, with other frames or settings, and taking its strokes along."""
+
+from collections.abc import Collection
+from dataclasses import replace as with_fields
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from .._align.models import project
+from .._core.arrays import Array
+from .._core.errors import FuselabError
+from .._core.work import Progress
+from .._stack.registration import Registration, register
+from .._stack.settings import StackSettings
+from .._stack.source import FrameSource
+from .matching import frames_of, recorded_registration
+from .record import Area, Recipe, Record, Source, Stroke
+from .sources import OpenedStack
+
+
+def realigned(
+    source: FrameSource,
+    record: Record,
+    path: Path,
+    progress: Progress,
+    *,
+    align: str,
+    dust: bool,
+    unticked: Collection[int],
+) -> OpenedStack:
+    """``path`` is the record's file, which is not written here."""
+    ticked = [index for index in range(len(source)) if index not in unticked]
+    _check_still_there(record, ticked)
+    reference = min(ticked, key=lambda index: abs(index - (record.result.reference or 0)))
+    settings = replace(record.result, align=align, dust=dust, reference=reference)
+    settings.check()
+    found = _register_some(source, ticked, settings, progress)
+    _check_still_there(record, found.kept)
+    rows, columns = found.crop
+    area = columns.start, rows.start, columns.stop, rows.stop
+    to_reference = np.linalg.inv(record.frames[reference].transform)
+
+    def moved(points: Array) -> Array:
+        return np.asarray(project(to_reference, points + record.area[:2]) - area[:2])
+
+    def recipe(old: Recipe) -> Recipe:
+        return replace(old, align=align, dust=dust, reference=reference)
+
+    def stroke(old: Stroke) -> Stroke:
+        origin = old.source if isinstance(old.source, int) else recipe(old.source)
+        points = [(x, y) for x, y in moved(np.array(old.points)).round(2).tolist()]
+        return replace(old, source=origin, points=points)
+
+    frames = [
+        replace(
+            frame,
+            transform=found.transforms[index].tolist(),
+            gains=found.gains[index].tolist(),
+            dropped=index in found.left_out,
+            unticked=index not in ticked,
+        )
+        for index, frame in enumerate(record.frames)
+    ]
+    new = replace(
+        record,
+        frames=frames,
+        area=area,
+        result=settings,
+        strokes=list(map(stroke, record.strokes)),
+        undone=[stroke(old) for old in record.undone if _is_there(old.source, found.kept)],
+        marks=found.marks,
+        local_motion=found.local.extent if found.local else None,
+        trim=record.trim and _within(moved(np.reshape(record.trim, (2, 2))), area),
+        results=[
+            replace(kept, recipe=recipe(kept.recipe))
+            for kept in record.results
+            if _is_there(kept.recipe, found.kept)
+        ],
+    )
+    # From the record, so that the page shows what a replay will give.
+    return OpenedStack(source, settings, new, recorded_registration(new, source, path, progress))
+
+
+def _register_some(
+    source: FrameSource, ticked: list[int], settings: StackSettings, progress: Progress
+) -> Registration:
+    """A bad frame is not even looked at, so it cannot mislead the alignment of the others."""
+    measured, reference = source.leader or source, settings.reference or 0
+    some = FrameSource([measured.frames[i] for i in ticked], source.data_range, files=source.files)
+    found = register(some, replace(settings, reference=ticked.index(reference)), progress)
+    places = {ticked[position]: position for position in found.kept}
+    every, unchanged = range(len(source)), np.ones(source.shape[2:] or 1)
+    return with_fields(
+        found,
+        transforms=tuple(found.transforms[places[i]] if i in places else np.eye(3) for i in every),
+        gains=tuple(found.gains[places[i]] if i in places else unchanged for i in every),
+        reference=reference,
+        left_out={index: "is left out" for index in every if index not in places},
+    )
+
+
+def _is_there(source: Source, kept: list[int]) -> bool:
+    return source in kept if isinstance(source, int) else len(frames_of(source, kept)) > 1
+
+
+def _check_still_there(record: Record, kept: list[int]) -> None:
+    if not _is_there(record.result, kept):
+        raise FuselabError("a stack needs two or more frames", "tick more")
+    for stroke in record.strokes:
+        if not _is_there(origin := stroke.source, kept):
+            name = record.frames[origin].name if isinstance(origin, int) else "a range of frames"
+            raise FuselabError(
+                f"a stroke paints from {name}, which would be left out",
+                "keep it in",
+                "undo that stroke first",
+            )
+
+
+def _within(corners: Array, area: Area) -> Area | None:
+    size = area[2] - area[0], area[3] - area[1]
+    left, top, right, bottom = corners.round().clip(0, size).astype(int).ravel().tolist()
+    return (left, top, right, bottom) if left < right and top < bottom else None

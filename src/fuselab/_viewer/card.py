@@ -1,0 +1,70 @@
+"""Finding the stacks in a folder that was dropped or named, such as a camera's card."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._core.errors import FuselabError, FuselabWarning, warnings_to
+from .._io.find import STACK_SUFFIXES, frame_files, in_natural_order, is_folder, visible_files
+from .._io.formats import video
+from .._jobs.groups import find_groups
+from .wording import COPIES
+
+SUFFIXES = (*STACK_SUFFIXES, *video.SUFFIXES)
+_DEEPEST = 3  # a card has its photos in DCIM/100CANON
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Files that may make a stack.
+
+    Attributes:
+        joins: These are a folder's files together, though they look like several stacks.
+        remarks: Why other files beside them are not used.
+    """
+
+    title: str
+    files: tuple[Path, ...]
+    position: int | None = None
+    joins: bool = False
+    remarks: tuple[FuselabWarning, ...] = ()
+
+
+def stacks_under(folder: Path, depth: int = 0) -> Iterator[Candidate]:
+    inner = [path for path in in_natural_order(folder.iterdir()) if is_folder(path)]
+    if visible_files(folder.iterdir(), SUFFIXES):
+        yield from _stacks_in(folder, inner)
+    for child in inner if depth < _DEEPEST else []:
+        if not child.name.startswith("."):
+            with suppress(PermissionError):
+                yield from stacks_under(child, depth + 1)
+
+
+def title_of(files: tuple[Path, ...]) -> str:
+    folder = files[0].absolute().parent.name
+    if len(files) == 1:
+        return files[0].name
+    return f"{files[0].name} to {files[-1].name}" if folder.startswith(COPIES) else folder
+
+
+def _stacks_in(folder: Path, inner: list[Path]) -> Iterator[Candidate]:
+    remarks: list[FuselabWarning] = []
+    groups = []
+    whole: tuple[Path, ...] = ()
+    with suppress(FuselabError), warnings_to(remarks.append):
+        groups = [group for group in find_groups(folder, None, inner) if not group.problem]
+    passed_over = tuple(remarks)
+    remarks.clear()
+    with suppress(FuselabError), warnings_to(remarks.append):
+        whole = tuple(frame_files(folder))
+    # A clip beside one stack of stills is a stray, and the positions of one file are chosen later.
+    parts = {group.files for group in groups if not whole or set(group.files) <= set(whole)}
+    several = len(parts) > 1
+    for group in groups if several or not whole else []:
+        files = group.files
+        title = group.name if len(files) == 1 else f"{files[0].name} to {files[-1].name}"
+        yield Candidate(title, files, group.position, remarks=passed_over)
+    if whole and not (several and all(len(part) == 1 for part in parts)):
+        title = f"All {len(whole)} files as one stack" if several else title_of(whole)
+        yield Candidate(title, whole, joins=several, remarks=tuple(remarks))
