@@ -1,10 +1,12 @@
-"""How soon the viewer shows a step or a stroke on ten 24 MP frames, and its server's memory.
+"""How soon the viewer shows a step or a stroke on ten 24 MP frames, and what five such stacks
+in a row leave of the server's memory and cache.
 
 Times are taken inside Chromium, from the key or the pointer's release to the finished drawing.
 The memory is read from Linux's ``/proc``.
 """
 
 import re
+import shutil
 import statistics
 import sys
 import tempfile
@@ -19,6 +21,7 @@ from common import DATA, decode_yardstick, enlarge
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from viewing import LAPTOP, Viewer, chromium, drag, settle
 
+CACHE_GB = 1.0  # room for one stack's frames, but not for two
 _STOPWATCH = """() => {
   const main = document.querySelector("main");
   for (const kind of ["keydown", "pointerup"]) {
@@ -52,13 +55,23 @@ def measure(page: Page, zoom: str) -> dict[str, list[float]]:
     return {"step": steps, "stroke": strokes}
 
 
+def gigabytes(viewer: Viewer) -> str:
+    """The cache's files have no names, so they are found among those that are open."""
+    process = Path(f"/proc/{viewer.process.pid}")
+    status = dict(re.findall(r"(Vm\w+):\s+(\d+)", (process / "status").read_text()))
+    now, peak = (int(status[name]) * 1024 / 1e9 for name in ("VmRSS", "VmHWM"))
+    held = [link.stat() for link in (process / "fd").iterdir() if link.is_file()]
+    disk = sum({s.st_ino: s.st_size for s in held if s.st_nlink == 0}.values()) / 1e9
+    return f"{now:.2f} GB of memory (peak {peak:.2f}), {disk:.2f} GB of cache and results"
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, pcb = Path(name), sorted((DATA / "stacks" / "pcb").iterdir())
         frames = [enlarge(file, folder / file.name, seed=seed) for seed, file in enumerate(pcb)]
         decode = decode_yardstick(frames[:1])
         print(f"Decoding one frame: {decode:.3f} s")
-        with Viewer(folder, *frames) as viewer, chromium() as browser:
+        with Viewer(folder, *frames, f"--cache={CACHE_GB}") as viewer, chromium() as browser:
             viewer.ready()
             page = browser.new_page(viewport=LAPTOP)
             page.goto(viewer.address)
@@ -66,10 +79,16 @@ def main() -> None:
                 for action, times in measure(page, f"#{zoom}").items():
                     middle, worst = statistics.median(times) / decode, max(times) / decode
                     print(f"{zoom}, {action}: {middle:.2f} x decode; at worst {worst:.2f}")
+            page.close()
             viewer.post("export", kind="tif")
-            status = Path(f"/proc/{viewer.process.pid}/status").read_text()
-            (kilobytes,) = re.findall(r"VmHWM:\s+(\d+)", status)
-            print(f"The server's peak, with an export: {int(kilobytes) * 1024 / 1e9:.2f} GB")
+            viewer.run("find_flaws")
+            print(f"With an export and a search for flaws: {gigabytes(viewer)}")
+            for number in range(2, 6):  # each lacks another frame, so that it is new work
+                (other := folder / f"stack-{number}").mkdir()
+                for frame in set(frames) - {frames[number]}:
+                    shutil.copy(frame, other)
+                assert viewer.drop(other)["error"] is None
+                print(f"After stack {number}: {gigabytes(viewer)}")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import fuselab
 from fuselab._retouch.file import read_record, write_record
 from fuselab._stack.qnn import score_map
 from fuselab._stack.qnn_weights import load_weights
+from viewing import Viewer
 
 STORED = Path(__file__).with_name("stored")
 V1 = STORED / "v1"
@@ -122,3 +123,24 @@ def test_bench_keeps_its_keys_and_columns(cli):
 def test_validate_keeps_its_keys(cli):
     assert cli("validate", "inputs/pairs", "-o", "out", "--metrics=tbc").code == 0
     assert keys(load("out/validation.json")) >= keys(load(V1 / "validation.json"))
+
+
+def test_a_retouch_file_of_version_2_replays_its_range_unticked_frame_and_crop(cli):
+    (work,) = (STORED / "v2/work").iterdir()
+    (frames,) = work.glob("dropped-*")
+    assert cli("stack", frames, "-o", "out.png", "--retouch", work / "retouch.json").code == 0
+    a, b, c = (fuselab.read(frames / f"{index}.png").astype(float) for index in range(3))
+    y, x = np.indices(a.shape) + 0.5
+    expected = np.where(np.hypot(x - 16, y - 20) <= 8, np.maximum(a, b), (a + b + c) / 3)
+    expected = np.where(np.hypot(x - 44, y - 20) <= 8, c, expected)
+    np.testing.assert_allclose(fuselab.read("out.png"), expected[6:40, 4:60], atol=0.5)
+
+
+@pytest.mark.slow
+def test_recent_work_is_listed_and_opens(tmp_path):
+    shutil.copytree(STORED / "v2/work", "home/work")
+    with Viewer(tmp_path, home=tmp_path / "home") as viewer:
+        (work,) = viewer.get("recent")["recent"]
+        stack = viewer.run("open_recent", id=work["id"])["stack"]
+    assert (work["title"], stack["strokes"], stack["canRedo"]) == ("0.png to 3.png", 2, True)
+    assert [result["name"] for result in stack["results"]] == ["ave", "Hairs"]

@@ -1,5 +1,8 @@
 import json
 import shutil
+import threading
+from contextlib import suppress
+from http.client import HTTPException
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +38,22 @@ def test_a_kill_loses_no_stroke_and_replay_equals_export(viewer, frames, tmp_pat
     np.testing.assert_array_equal(fuselab.read("two.tif"), fuselab.read("out.tif"))
     np.testing.assert_array_equal(fuselab.read("three.tif"), fuselab.read("out.png"))
     assert not np.array_equal(fuselab.read("two.tif"), fuselab.read("three.tif"))
+
+
+def test_a_kill_in_the_middle_of_painting_loses_no_answered_stroke(frames, tmp_path):
+    answered, home = 0, tmp_path / "home"
+    for delay in 0.05, 0.13, 0.21:
+        with Viewer(tmp_path, home=home) as viewer:
+            assert viewer.drop(frames)["stack"]["strokes"] - answered in (0, 1)
+            assert len(viewer.get("recent")["recent"]) == 1
+            answered = viewer.ready()["stack"]["strokes"]
+            threading.Timer(delay, viewer.process.kill).start()
+            with suppress(OSError, HTTPException):
+                while True:
+                    viewer.post("stroke", layer="frame-3", **STROKE)
+                    answered += 1
+    (record,) = home.glob("work/*/retouch.json")
+    assert len(json.loads(record.read_bytes())["strokes"]) >= answered > 0
 
 
 def test_replay_refuses_other_frames_and_damage(viewer, frames, cli):

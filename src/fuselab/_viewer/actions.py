@@ -11,6 +11,7 @@ from .._core.errors import FuselabError, FuselabWarning, warnings_to
 from .._retouch.record import Stroke
 from . import forms
 from .document import Document
+from .exports import export_path
 from .layers import Layers, NoSuchLayerError
 from .session import Session
 
@@ -130,7 +131,7 @@ def export(caller: Caller, form: forms.Export) -> dict[str, Any]:
     with warnings_to(warnings.append):
         path = caller.document.export(**asdict(form))
     if path is None:
-        return {"exists": True}
+        return {"exists": export_path(caller.document.place.output, form.kind, form.name).name}
     return {"saved": str(path), "warnings": list(map(caller.session.wording, warnings))}
 
 

@@ -154,7 +154,7 @@ class Layers:
             share = (sampled(self.depth(), self.shape, rows, columns) - first) / (last - first)
             return cv2.applyColorMap(cast(255 * share, np.uint8), cv2.COLORMAP_VIRIDIS)[..., ::-1]
         if layer == "flaws" and self._flaws:
-            return _tint(sampled(self._flaws.excess, self.shape, rows, columns), _FLAW_COLOUR)
+            return _tint(sampled(self._flaws.excess, self.shape, rows, columns) ** 2, _FLAW_COLOUR)
         if layer == "doubt" and (maps := self.sources.results[self.canvas.record.result].maps):
             return _tint(1 - sampled(maps[1], self.shape, rows, columns) / _DOUBTFUL, _DOUBT_COLOUR)
         raise NoSuchLayerError("this result has no such map")

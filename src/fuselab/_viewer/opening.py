@@ -52,7 +52,7 @@ def axis_lengths(files: Sequence[Path], settings: StackSettings) -> dict[str, in
 
 
 def locate(request: Request, library: Library, progress: Progress) -> tuple[OpenedStack, Place]:
-    """Strokes are looked for beside the output first, and then by the frames' pixels."""
+    """With the strokes that lie beside the output, if any. Most faults of the input show here."""
     files, settings = request.files, request.settings
     title, stem, output = request.title, files[0].stem, request.output
     if output and not request.dropped and retouch_path(output).exists():
@@ -65,7 +65,14 @@ def locate(request: Request, library: Library, progress: Progress) -> tuple[Open
             title, stem = f"{title}, {axis} {index + 1}", f"{stem}-{AXES[axis]}{index}"
         stack, output = _beside_output(replace(request, settings=settings), stem, progress)
     check_output(output, overwrite=True, inputs=stack.source.files)
-    place = Place(title, files, output.absolute(), retouch_path(output).absolute(), library.new())
+    output = output.absolute()
+    return stack, Place(title, files, output, retouch_path(output), library.new())
+
+
+def enter(
+    request: Request, stack: OpenedStack, place: Place, library: Library, progress: Progress
+) -> tuple[OpenedStack, Place]:
+    """Put a located stack in the recent work, where its pixels may find earlier strokes."""
     if stack.record is None:
         stack = replace(stack, digests=pixel_digests(stack.source, progress))
     key = _key(stack)

@@ -18,7 +18,7 @@ from .document import Document
 from .incoming import Incoming
 from .layers import NoSuchLayerError
 from .library import Library, data_folder
-from .opening import Place, Request, locate, reopen
+from .opening import Place, Request, enter, locate, reopen
 from .wording import for_the_page
 from .worker import Worker
 
@@ -63,7 +63,7 @@ class Session:
             files = argument_files(paths, [self._output] if self._output else [])
             request = Request(title_of(tuple(files)), files, self.settings, self._output)
             located = locate(request, self.library, self.worker.report)
-        self.worker.start(partial(self._show, *located, self.settings))
+        self.worker.start(partial(self._enter, request, *located))
 
     def begin_drop(self) -> None:
         self.worker.require_idle()
@@ -156,7 +156,11 @@ class Session:
         self._open(Request(candidate.title, files, settings, self._output, dropped))
 
     def _open(self, request: Request) -> None:
-        self._show(*locate(request, self.library, self.worker.report), request.settings)
+        self._enter(request, *locate(request, self.library, self.worker.report))
+
+    def _enter(self, request: Request, stack: OpenedStack, place: Place) -> None:
+        entered = enter(request, stack, place, self.library, self.worker.report)
+        self._show(*entered, request.settings)
 
     def _show(self, stack: OpenedStack, place: Place, given: StackSettings | None = None) -> None:
         self._put_away()

@@ -19,7 +19,7 @@ _REWORDED = {
 }
 COPIES = "dropped-"
 """How the name of a folder of dropped files begins. Its path would mean nothing to the user."""
-_PATH_OF_COPIES = rf".*?{COPIES}[0-9a-f]{{12}}"
+_PATH_OF_COPIES = rf"([/\\]\w+){{2}}[/\\]{COPIES}\w+"
 
 
 def for_the_page(problem: object, home: os.PathLike[str] | None = None) -> str:
@@ -29,7 +29,7 @@ def for_the_page(problem: object, home: os.PathLike[str] | None = None) -> str:
         text = text.replace(written, shown)
     if home:
         folder = re.escape(os.fspath(home)) + _PATH_OF_COPIES
-        text = re.sub(rf"{folder}([/\\])?", lambda found: "" if found[1] else "The drop", text)
+        text = re.sub(rf"{folder}([/\\])?", lambda found: "" if found[2] else "The drop", text)
     return text
 
 

@@ -1,6 +1,6 @@
 // What the buttons, the keys and the pointer do to an open stack.
 
-import { lookAt, toImage, zoomTo } from "./camera.js";
+import { reveal, toImage, zoomTo } from "./camera.js";
 import { clamp } from "./dom.js";
 import { showFault, tell } from "./messages.js";
 import { ask, run } from "./server.js";
@@ -58,7 +58,7 @@ export async function nextFlaw(by) {
   if (!places) return;
   if (!places.length) return tell("No place stands out as worse than the rest.");
   const flaw = Math.max(state.flaw + by, 0);
-  lookAt([places[flaw][0] * width, places[flaw][1] * height], Math.max(state.camera.scale, 1));
+  reveal([places[flaw][0] * width, places[flaw][1] * height], Math.max(state.camera.scale, 1));
   change({ flaw });
 }
 

@@ -28,9 +28,19 @@ export function toImage([u, v]) {
   return [(u - left) / state.camera.scale, (v - top) / state.camera.scale];
 }
 
-export function lookAt([x, y], scale = state.camera.scale) {
+function lookAt([x, y], scale = state.camera.scale) {
   const { width, height } = state.server.stack;
   state.camera = { x: clamp(x, 0, width), y: clamp(y, 0, height), scale, fitted: false };
+}
+
+// Brings a place into view, with as little empty space beside the picture as can be.
+export function reveal([x, y], scale) {
+  const { width, height } = state.server.stack;
+  const within = (at, side, pane) => {
+    const margin = Math.min(pane / scale, side) / 2;
+    return clamp(at, margin, side - margin);
+  };
+  lookAt([within(x, width, canvas.width), within(y, height, canvas.height)], scale);
 }
 
 export function pan(du, dv) {

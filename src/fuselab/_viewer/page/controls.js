@@ -5,7 +5,7 @@ import { fit } from "./camera.js";
 import { $, counted, element, fill } from "./dom.js";
 import { change, state, usedFrames, watch } from "./state.js";
 
-const MOST_TICKS = 6;
+const MOST_TICKS = 10;
 const LEGENDS = {
   flip: "Showing the source",
   swipe: "Source on the left of the line, result on the right",
@@ -38,17 +38,14 @@ function renderLegend({ flaws }) {
   fill($("legend-lines"), lines, (line) => element("p", {}, line));
   const frames = usedFrames();
   const [first, last] = [frames[0].number, frames.at(-1).number];
-  const gaps = Math.min(last - first, MOST_TICKS - 1);
-  const ticks = Array.from({ length: gaps + 1 }, (_, n) => Math.round((n * (last - first)) / gaps));
-  fill(
-    $("ticks"),
-    ticks.map((tick) => [first + tick, tick / (last - first)]),
-    ([number, share]) => {
-      const label = element("span", {}, number);
-      label.style.left = `${100 * share}%`;
-      return label;
-    },
-  );
+  const apart = Math.ceil((last - first) / (MOST_TICKS - 1));
+  const ticks = [];
+  for (let n = first; n <= last; n += apart) ticks.push([n, (n - first) / (last - first)]);
+  fill($("ticks"), ticks, ([number, share]) => {
+    const label = element("span", {}, number);
+    label.style.left = `${100 * share}%`;
+    return label;
+  });
   $("colour-bar").hidden = overlay !== "depth";
   $("legend").hidden = !lines.length && overlay !== "depth";
 }

@@ -41,7 +41,7 @@ async function save(overwrite) {
     Object.assign($("download"), { hidden: !saved, href: address(`exports/${body.kind}`) });
     if (saved) report([`Saved as ${saved}`, ...warnings].join("\n"));
     else {report(
-        `${name} already exists, or was edited. Give another name, or replace it.`,
+        `${exists} already exists, or was edited. Give another name, or replace it.`,
         "fault",
       );}
   } catch (error) {

@@ -5,7 +5,7 @@ import { showFault } from "./messages.js";
 import { ask, run } from "./server.js";
 import { change, state, watch } from "./state.js";
 
-const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 let listed, doomed;
 
 // Leaves the home screen only if the work ends with another stack open.
