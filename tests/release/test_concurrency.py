@@ -59,5 +59,19 @@ def test_callers_may_fork_after_using_it(expected):
     assert [result.tobytes() for result in results] == expected
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+def test_opencv_has_no_threads_during_a_fork_and_gets_them_back():
+    script = """
+import os, cv2
+cv2.setNumThreads(3)
+os.register_at_fork(before=lambda: print(cv2.getNumThreads(), flush=True))  # runs after fuselab's
+from fuselab import fuse_stack
+if os.fork():
+    os.wait()
+print(cv2.getNumThreads())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"1", b"3", b"3"]
+
+
 if __name__ == "__main__":
     sys.stdout.buffer.writelines(work(job).tobytes() for job in JOBS)

@@ -1,6 +1,7 @@
 """Running work on all cores, in a fixed order, and reporting its progress."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -127,3 +128,26 @@ def _blas() -> ThreadpoolController:
 
 
 serial_blas = _SerialBlas()
+
+
+_opencv_threads: list[int] = []
+
+
+def _stop_opencvs_threads() -> None:
+    """One that holds its lock at the moment of a fork leaves the child waiting for ever."""
+    if cv2 := sys.modules.get("cv2"):
+        _opencv_threads.append(cv2.getNumThreads())
+        cv2.setNumThreads(1)
+
+
+def _restore_opencvs_threads() -> None:
+    if _opencv_threads:
+        sys.modules["cv2"].setNumThreads(_opencv_threads.pop())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_stop_opencvs_threads,
+        after_in_parent=_restore_opencvs_threads,
+        after_in_child=_restore_opencvs_threads,
+    )
