@@ -101,6 +101,25 @@ def test_a_restack_takes_neither_the_brush_nor_the_picture(editor, viewer, recor
     expect(other.locator("#source")).to_have_value("frame-2")
 
 
+def test_only_changed_tiles_are_fetched_and_none_is_stale(page, frames, tmp_path):
+    for index, file in enumerate(sorted(frames.iterdir())[::3]):
+        fuselab.write(tmp_path / f"wide/{index}.png", np.tile(fuselab.read(file), (3, 5, 1)))
+    with Viewer(tmp_path, "wide", "--align=none") as viewer:
+        page.goto(viewer.address)
+        for count, zoom in enumerate(["#fit", "#actual"], start=1):
+            page.click(zoom)
+            before, fetched = shown(page, "#right"), []
+            page.on("request", lambda request, fetched=fetched: fetched.append(request.url))
+            page.click("#brush")
+            drag(page, "#right", (0.6, 0.4), (0.8, 0.4))
+            expect(page.locator("#saved")).to_contain_text(f"{count} stroke")
+            after, tiles = shown(page, "#right"), [url for url in fetched if "retouched/0" in url]
+            page.reload()
+            assert not np.array_equal(before, after)
+            np.testing.assert_array_equal(shown(page, "#right"), after)
+        assert len(tiles) == 1
+
+
 def test_a_click_outside_the_picture_keeps_redo(editor, record):
     paint(editor, 0, 1)
     paint(editor, 1, 2)

@@ -11,6 +11,7 @@ from .._align.models import project
 from .._core.arrays import Array
 from .._core.errors import FuselabError
 from .._core.work import Progress
+from .._stack.methods import DEFAULT_STACK_METHOD
 from .._stack.registration import Registration, register
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
@@ -88,7 +89,15 @@ def _register_some(
     """A bad frame is not even looked at, so it cannot mislead the alignment of the others."""
     measured, reference = source.leader or source, settings.reference or 0
     some = FrameSource([measured.frames[i] for i in ticked], source.data_range, files=source.files)
-    found = register(some, replace(settings, reference=ticked.index(reference)), progress)
+    # The record holds only whether exposure could be matched. Taken as a wish, that would force it.
+    asked = replace(
+        settings,
+        method=DEFAULT_STACK_METHOD,
+        options={},
+        match_exposure=None if settings.match_exposure else False,
+        reference=ticked.index(reference),
+    )
+    found = register(some, asked, progress)
     places = {ticked[position]: position for position in found.kept}
     every, unchanged = range(len(source)), np.ones(source.shape[2:] or 1)
     return with_fields(

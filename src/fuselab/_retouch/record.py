@@ -55,7 +55,7 @@ class PlacedFrame(Struct, frozen=True, omit_defaults=True):
     name: str
     pixels: str
     transform: tuple[_Row, _Row, _Row]
-    gains: list[Annotated[float, Meta(gt=0, le=1e3)]]
+    gains: list[Annotated[float, Meta(gt=0, le=1e9)]]
     dropped: bool
     unticked: bool = False
     """It is dropped because the user said so."""

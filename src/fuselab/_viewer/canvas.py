@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
 from .._core.errors import FuselabError
-from .._retouch.brush import blocks_under, reaches, window
+from .._retouch.brush import Block, blocks_under, reaches, window
 from .._retouch.disk import OnDisk
 from .._retouch.file import write_record
 from .._retouch.record import MOST_POINTS, MOST_STROKES, KeptResult, Recipe, Record, Stroke
 from .._retouch.sources import BrushSources
 from .history import Change, Edit, History, latest
-from .tiles import Display
+from .tiles import TILE, Display
 
 
 class Canvas:
@@ -28,11 +29,13 @@ class Canvas:
         self._history = History.of(self.record)
         self._saved, self._paused = self._on_disk(), False
         self.picture = self._painted(self.record)
+        self._changed_at = np.zeros([-(-side // TILE) for side in sources.aligned.shape[:2]], int)
 
     def describe(self, tab: str) -> dict[str, Any]:
         others = self._tabs - {tab}
         return {
             "revision": self.revision,
+            "tileRevisions": self._changed_at.tolist(),
             "strokes": len(self.record.strokes),
             "canUndo": bool(latest(self._history.done, tab, others)),
             "canRedo": bool(latest(self._history.undone, tab, others)),
@@ -76,8 +79,7 @@ class Canvas:
                 image[window(block)] = beneath[window(block)]
             for stroke in self.record.strokes:
                 self._sources.paint(image, stroke, within=blocks)
-            self._display.refresh(self.picture, blocks)
-            self.revision += 1
+            self._refresh(blocks)
 
     def names(self) -> dict[Recipe, str]:
         """Every result, with the user's name for it or with none."""
@@ -121,7 +123,7 @@ class Canvas:
         if isinstance(action, Stroke):
             self._sources[action.source]  # if its frame cannot be read, nothing must be saved
             self.save(self.record, history)
-            self._display.refresh(self.picture, self._sources.paint(self.picture[0], action))
+            self._refresh(self._sources.paint(self.picture[0], action))
         else:
             record = replace(_listing(self.record, self.names()), **{action.field: action.after})
             if record.result == self.record.result:
@@ -129,8 +131,15 @@ class Canvas:
                 return
             picture = self._painted(record)
             self.save(record, history)
-            self.picture = picture
+            self.picture, self.revision = picture, self.revision + 1
+            self._changed_at[:] = self.revision
+
+    def _refresh(self, blocks: set[Block]) -> None:
+        """Each tile has its own revision, so that the page fetches only those that changed."""
+        self._display.refresh(self.picture, blocks)
         self.revision += 1
+        for top, left in blocks:
+            self._changed_at[top // TILE, left // TILE] = self.revision
 
     def _painted(self, record: Record) -> OnDisk:
         image = self._sources[record.result][0].copy()

@@ -8,6 +8,7 @@ from pathlib import Path
 from .._core.errors import FuselabError, FuselabWarning, warnings_to
 from .._io.find import STACK_SUFFIXES, frame_files, in_natural_order, is_folder, visible_files
 from .._io.formats import video
+from .._io.plate import Field
 from .._jobs.groups import find_groups
 from .wording import COPIES
 
@@ -48,6 +49,11 @@ def title_of(files: tuple[Path, ...]) -> str:
     return f"{files[0].name} to {files[-1].name}" if folder.startswith(COPIES) else folder
 
 
+def _stands_alone(files: tuple[Path, ...]) -> bool:
+    """A video, a microscope's file or a plate's field is never a part of a longer stack."""
+    return len(files) == 1 or isinstance(files, Field)
+
+
 def _stacks_in(folder: Path, inner: list[Path]) -> Iterator[Candidate]:
     remarks: list[FuselabWarning] = []
     groups = []
@@ -63,8 +69,8 @@ def _stacks_in(folder: Path, inner: list[Path]) -> Iterator[Candidate]:
     several = len(parts) > 1
     for group in groups if several or not whole else []:
         files = group.files
-        title = group.name if len(files) == 1 else f"{files[0].name} to {files[-1].name}"
+        title = group.name if _stands_alone(files) else f"{files[0].name} to {files[-1].name}"
         yield Candidate(title, files, group.position, remarks=passed_over)
-    if whole and not (several and all(len(part) == 1 for part in parts)):
+    if whole and not (several and all(map(_stands_alone, parts))):
         title = f"All {len(whole)} files as one stack" if several else title_of(whole)
         yield Candidate(title, whole, joins=several, remarks=tuple(remarks))

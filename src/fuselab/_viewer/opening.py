@@ -19,7 +19,7 @@ from .._stack.settings import StackSettings
 from .exports import retouch_path
 from .library import VERSION, Entry, Library, Work, keep_copies, pixels_key
 
-AXES = {"position": "p", "time": "t", "channel": "c"}
+AXES = {"position": "position", "time": "time point", "channel": "channel"}
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ def locate(request: Request, library: Library, progress: Progress) -> tuple[Open
     else:
         for axis, length in axis_lengths(files, settings).items():
             if (index := getattr(settings, axis)) is None:
-                warn(f"{files[0]}: has {length} values of {axis}", "choose another under Frames")
+                warn(f"{files[0]}: has {length} {AXES[axis]}s", "choose among them under Frames")
                 settings = structs.replace(settings, **{axis: (index := 0)})
-            title, stem = f"{title}, {axis} {index + 1}", f"{stem}-{AXES[axis]}{index}"
+            title, stem = f"{title}, {AXES[axis]} {index}", f"{stem}-{axis[0]}{index}"
         stack, output = _beside_output(replace(request, settings=settings), stem, progress)
     check_output(output, overwrite=True, inputs=stack.source.files)
     output = output.absolute()

@@ -24,7 +24,7 @@ function frameRow({ number, name, used, ticked }) {
 
 function axisList([name, length]) {
   const list = element("select", { name, onchange: showWhatApplies });
-  for (let index = 0; index < length; index++) list.append(new Option(index + 1, index));
+  for (let index = 0; index < length; index++) list.append(new Option(index));
   list.selectedIndex = state.server.stack.settings[name] ?? 0;
   return element("label", {}, AXES[name], list);
 }

@@ -28,7 +28,10 @@ export function redraw() {
 function draw(stack) {
   const [left, right] = cleared();
   const sourceShown = layers.source.draw(left, state.source);
-  const resultShown = layers.result.draw(right, "retouched", stack.revision);
+  const resultShown = layers.result.draw(right, "retouched", {
+    version: stack.revision,
+    tileVersions: stack.tileRevisions,
+  });
   if (resultShown) state.wet = state.wet.filter(({ saved }) => !saved);
   for (const stroke of state.wet) drawWet(right, stroke);
   const overlayShown = drawOverlay(right, stack);
@@ -62,7 +65,7 @@ function drawOverlay(context, { base, flaws }) {
   if (!overlay) return true;
   context.globalAlpha = OVERLAY_OPACITY;
   const version = overlay === "flaws" ? flaws.revision : base;
-  const complete = layers[overlay].draw(context, overlay, version, false);
+  const complete = layers[overlay].draw(context, overlay, { version, underlay: false });
   context.globalAlpha = 1;
   return complete;
 }

@@ -52,16 +52,23 @@ export class Tiles {
   }
 }
 
+// A coarse tile is as new as the newest full-size tile that it covers.
+function versionOf({ version, tileVersions }, level, column, row) {
+  if (!tileVersions) return version;
+  const covered = (list, index) => list.slice(index << level, (index + 1) << level);
+  return Math.max(...covered(tileVersions, row).flatMap((cells) => covered(cells, column)));
+}
+
 // Keeps showing the last complete picture until the next is complete, so that nothing flashes.
 export class Layer {
   constructor(tiles) {
     this.tiles = tiles;
   }
 
-  draw(context, name, version = 0, underlay = true) {
+  draw(context, name, { version = 0, tileVersions, underlay = true } = {}) {
     const { halvings, id } = state.server.stack;
     const level = Math.min(Math.max(Math.floor(0.3 - Math.log2(state.camera.scale)), 0), halvings);
-    const wanted = { name, version, id };
+    const wanted = { name, version, tileVersions, id };
     const complete = this.place(context.canvas, wanted, level, true).every(({ bitmap }) => bitmap);
     if (complete || this.shown?.id !== id) this.shown = wanted;
     const current = this.shown.name === name && this.shown.version === version;
@@ -82,7 +89,7 @@ export class Layer {
     return complete;
   }
 
-  place(canvas, { name, version }, level, wanted) {
+  place(canvas, layer, level, wanted) {
     const { width, height, tile } = state.server.stack;
     const side = tile * 2 ** level;
     const [left, top] = toImage([0, 0]).map((edge) => Math.max(Math.floor(edge / side), 0));
@@ -93,7 +100,8 @@ export class Layer {
         const end = [Math.min((column + 1) * side, width), Math.min((row + 1) * side, height)];
         const [u, v] = toScreen([column * side, row * side]).map(Math.round);
         const [endU, endV] = toScreen(end).map(Math.round);
-        const path = address(`tiles/${name}/${level}/${column}/${row}`, { version });
+        const version = versionOf(layer, level, column, row);
+        const path = address(`tiles/${layer.name}/${level}/${column}/${row}`, { version });
         const bitmap = this.tiles.get(path, wanted);
         placed.push({ bitmap, box: [u, v, endU - u, endV - v] });
       }
