@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from common import (
     DATA,
     FUSELAB,
@@ -23,7 +25,7 @@ from common import (
 
 PEER = Path(__file__).parents[1] / ".venv-focusweave"
 RUNS = 5
-CASES = ("insect", "pcb", "first-run", "large", "scaling")
+CASES = ("insect", "pcb", "first-run", "large", "corrections", "scaling")
 
 
 def install_peer() -> Path:
@@ -49,6 +51,17 @@ def compare(name: str, folder: Path, output: Path) -> None:
         medians.append(seconds)
         print(f"{name}, {tool}: {seconds:.2f} s, {seconds / decode:.1f} x decode, {peak:.2f} GB")
     print(f"{name}: fuselab is {medians[1] / medians[0]:.2f} times as fast")
+
+
+def corrections(folder: Path, output: Path) -> None:
+    """A named model and no dust removal leave out the checks that the default makes."""
+    choices = ["", "--align similarity --no-dust", "--align local", "--refine"]
+    command = [*FUSELAB, "stack", folder, "-o", output, "--overwrite"]
+    runs = np.median(
+        [[whole_process(command + flags.split()) for flags in choices] for _ in range(3)], axis=0
+    )
+    for flags, (seconds, peak) in zip(choices[1:], runs[1:], strict=True):
+        print(f"{flags}: {seconds / runs[0, 0]:.2f} x the default's time, {peak:.2f} GB")
 
 
 def scaling(frames: list[Path], output: Path) -> None:
@@ -87,10 +100,13 @@ def main() -> None:
                 compare(stack, DATA / "stacks" / stack, output)
         if "first-run" in cases:
             compare_first_run(pcb, output)
-        if "large" in cases:
+        if {"large", "corrections"} & set(cases):
             for seed, frame in enumerate(frames):
                 enlarge(frame, folder / "large" / frame.name, seed=seed)
+        if "large" in cases:
             compare("10 x 24 MP", folder / "large", output)
+        if "corrections" in cases:
+            corrections(folder / "large", output)
         if "scaling" in cases:
             scaling(frames, output)
 
