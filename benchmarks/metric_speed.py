@@ -24,7 +24,9 @@ EIGHT = "en sd sf mi scd vif qg ssim"
 SLOW = ("qp", "fmi")
 GROUPS = {
     EIGHT: EIGHT.split(),
-    "all but qp and fmi": [name for name in METRICS if name not in SLOW],
+    "all but qp and fmi": [
+        name for name, row in METRICS.items() if row.by_default and name not in SLOW
+    ],
     **{name: [name] for name in SLOW},
 }
 EVERY = 30

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from fuselab._core.work import no_progress
@@ -200,7 +201,7 @@ def _retouch(scene: Mapping[str, bytes], scratch: Path) -> bytes:
         file.write_bytes(content)
     sources = BrushSources(open_for_retouching(files, StackSettings(), None), no_progress)
     record = sources.record
-    for source in 0, sources.with_method("lap", {}):
+    for source in 0, msgspec.structs.replace(record.result, method="lap", options={}):
         record.strokes.append(Stroke(source, 6, 0.5, [(10, 10), (40, 30)]))
     write_record(scratch / "retouch.json", record)
     return (scratch / "retouch.json").read_bytes()
