@@ -15,6 +15,7 @@ from .calibration import Calibration
 from .colour import is_srgb
 from .metadata import Metadata, metadata_for
 from .output import Drafts
+from .planes import Planes
 from .write_jpeg import write_jpeg
 from .write_png import write_png
 from .write_tiff import write_tiff
@@ -106,8 +107,11 @@ def write_planes(
     calibration: Calibration | None = None,
 ) -> None:
     """Write an image for each time point and channel into one TIFF or OME-Zarr, as they come."""
-    form = chain([first], rest), first.shape, first.dtype, metadata
-    _WITH_AXES[output_format(path)](drafts, path, *form, counts=counts, calibration=calibration)
+    images, calibration = chain([first], rest), calibration or Calibration()
+    planes = Planes(images, first.shape, first.dtype, counts, metadata, calibration)
+    writer = _WITH_AXES[output_format(path)]
+    with drafts.create(path) as temporary:
+        writer(temporary, planes, path)
 
 
 def write_image(

@@ -3,14 +3,13 @@
 import math
 import os
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._core.arrays import Array
 from .calibration import Calibration, Display
 from .exif import (
     ASCII,
@@ -26,8 +25,8 @@ from .exif import (
     Exif,
 )
 from .formats.tiff_page import INVERTED_GRAY
-from .metadata import Metadata, metadata_for, warn_if_colours_are_lost
-from .output import Drafts
+from .metadata import metadata_for, warn_if_colours_are_lost
+from .planes import Planes
 from .xmp import xmp_for
 
 _X_RESOLUTION, _Y_RESOLUTION, _RESOLUTION_UNIT = 282, 283, 296
@@ -37,23 +36,14 @@ _CLASSIC_BYTES = 2**32 - 2**25
 _LINKS = {PHOTO: "ExifTag", GPS: "GPSTag"}
 
 
-def write_tiff(
-    drafts: Drafts,
-    path: Path,
-    planes: Array | Iterator[Array],
-    shape: tuple[int, ...],
-    dtype: np.dtype[Any],
-    metadata: Metadata,
-    *,
-    counts: Mapping[str, int] | None = None,
-    calibration: Calibration | None = None,
-) -> None:
-    """Write an image, or one of ``shape`` for each step of the named axes in ``counts``."""
+def write_tiff(temporary: Path, planes: Planes, path: Path) -> None:
+    """A plain TIFF if that holds it all; else ImageJ's kind where it can be, or else OME-TIFF."""
     import tifffile
 
-    leading = {axis: count for axis, count in (counts or {}).items() if count > 1}
+    shape, dtype, metadata = planes.shape, planes.dtype, planes.metadata
+    leading = {axis: count for axis, count in planes.counts.items() if count > 1}
     channels = leading.get("C", 1)
-    calibration = (calibration or Calibration()).of_channels(range(channels), channels)
+    calibration = planes.calibration.of_channels(range(channels), channels)
     shown = len(shape) == 2 and any(display != Display() for display in calibration.displays)
     displays = calibration.displays if shown else ()
     calibration = replace(calibration, pixel_size=metadata.pixel_size, displays=displays)
@@ -79,25 +69,24 @@ def write_tiff(
             options["extratags"] = [tag for tag in options["extratags"] if tag[0] != ORIENTATION]
         if imagej and len(displays) == 1:
             options |= _lut_options(displays[0], dtype)
-    with drafts.create(path) as temporary:
-        # tifffile would write the samples with NumPy's tofile, which can overlook a full disk.
-        place = tifffile.imwrite(
-            temporary,
-            shape=(*leading.values(), *shape),
-            dtype=dtype,
-            iccprofile=icc,
-            bigtiff=big,
-            byteorder="<",
-            returnoffset=True,
-            **options,
-        )
-        assert place
-        with temporary.open("r+b") as file:
-            file.seek(place[0])
-            for plane in [planes] if isinstance(planes, np.ndarray) else planes:
-                file.write(np.ascontiguousarray(plane, dtype.newbyteorder("<")).data)
-        if exif:
-            _append_directories(temporary, exif)
+    # tifffile would write the samples with NumPy's tofile, which can overlook a full disk.
+    place = tifffile.imwrite(
+        temporary,
+        shape=(*leading.values(), *shape),
+        dtype=dtype,
+        iccprofile=icc,
+        bigtiff=big,
+        byteorder="<",
+        returnoffset=True,
+        **options,
+    )
+    assert place
+    with temporary.open("r+b") as file:
+        file.seek(place[0])
+        for plane in planes.images:
+            file.write(np.ascontiguousarray(plane, dtype.newbyteorder("<")).data)
+    if exif:
+        _append_directories(temporary, exif)
 
 
 def _exif_options(exif: Exif, big: bool) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Writing OME-Zarr 0.4, the version that Fiji, napari and QuPath all open."""
 
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,7 +11,7 @@ from .._core.errors import require
 from .calibration import Calibration, Display
 from .formats.ome_zarr import RGB_MARK
 from .metadata import Metadata
-from .output import Drafts
+from .planes import Planes
 
 _CHUNK = 1024
 _PRIMARIES = {"Red": (255, 0, 0), "Green": (0, 255, 0), "Blue": (0, 0, 255)}
@@ -22,51 +21,39 @@ def require_zarr(path: Path) -> ModuleType:
     return require("zarr", extra="microscopy", purpose=f"{path}: writing OME-Zarr")
 
 
-def write_zarr(
-    drafts: Drafts,
-    path: Path,
-    planes: Array | Iterator[Array],
-    shape: tuple[int, ...],
-    dtype: np.dtype[Any],
-    metadata: Metadata,
-    *,
-    counts: Mapping[str, int] | None = None,
-    calibration: Calibration | None = None,
-) -> None:
-    """As ``write_tiff``. A large image also gets copies of half the size, for viewers."""
-    zarr, rgb = require_zarr(path), len(shape) == 3
-    calibration, samples = calibration or Calibration(), 3 if rgb else 1
-    times, channels = ((counts or {}).get(axis, 1) for axis in "TC")
-    leading = {a: n for a, n in {"t": times, "c": channels * samples}.items() if n > 1}
+def write_zarr(temporary: Path, planes: Planes, path: Path) -> None:
+    """A large image also gets copies of half the size, for viewers."""
+    zarr, shape, calibration = require_zarr(path), planes.shape, planes.calibration
+    rgb = len(shape) == 3
+    times, channels = planes.counts.get("T", 1), planes.counts.get("C", 1) * (3 if rgb else 1)
+    leading = {a: n for a, n in {"t": times, "c": channels}.items() if n > 1}
     factors = [1]
     while max(shape[:2]) // factors[-1] > _CHUNK and min(shape[:2]) // factors[-1] > 1:
         factors.append(2 * factors[-1])
-    extremes = np.full((channels * samples, 2), np.nan)
-    with drafts.create(path) as temporary:
-        group = zarr.create_group(zarr.storage.LocalStore(temporary), zarr_format=2)
-        levels = [
-            group.create_array(
-                str(level),
-                shape=(*leading.values(), shape[0] // factor, shape[1] // factor),
-                chunks=(*[1] * len(leading), *(min(side // factor, _CHUNK) for side in shape[:2])),
-                dtype=dtype,
-                chunk_key_encoding={"name": "v2", "separator": "/"},
-            )
-            for level, factor in enumerate(factors)
-        ]
-        pictures = [planes] if isinstance(planes, np.ndarray) else planes
-        grays = (g for p in pictures for g in (np.moveaxis(p, -1, 0) if rgb else [p]))
-        for place, gray in zip(np.ndindex(*leading.values()), grays, strict=True):
-            seen = extremes[place[-1] if "c" in leading else 0]
-            seen[0] = np.fmin(seen[0], np.fmin.reduce(gray, axis=None))
-            seen[1] = np.fmax(seen[1], np.fmax.reduce(gray, axis=None))
-            for level, factor in zip(levels, factors, strict=True):
-                level[(*place, ...)] = block_means(np.ascontiguousarray(gray), factor)
-        notes = {
-            "multiscales": [_pyramid(list(leading), factors, metadata, calibration)],
-            "omero": {"channels": _channels(np.nan_to_num(extremes), calibration, rgb)},
-        }
-        group.attrs.update(notes | ({RGB_MARK: True} if rgb else {}))
+    extremes = np.full((channels, 2), np.nan)
+    group = zarr.create_group(zarr.storage.LocalStore(temporary), zarr_format=2)
+    levels = [
+        group.create_array(
+            str(level),
+            shape=(*leading.values(), shape[0] // factor, shape[1] // factor),
+            chunks=(*[1] * len(leading), *(min(side // factor, _CHUNK) for side in shape[:2])),
+            dtype=planes.dtype,
+            chunk_key_encoding={"name": "v2", "separator": "/"},
+        )
+        for level, factor in enumerate(factors)
+    ]
+    grays = (g for p in planes.images for g in (np.moveaxis(p, -1, 0) if rgb else [p]))
+    for place, gray in zip(np.ndindex(*leading.values()), grays, strict=True):
+        seen = extremes[place[-1] if "c" in leading else 0]
+        seen[0] = np.fmin(seen[0], np.fmin.reduce(gray, axis=None))
+        seen[1] = np.fmax(seen[1], np.fmax.reduce(gray, axis=None))
+        for level, factor in zip(levels, factors, strict=True):
+            level[(*place, ...)] = block_means(np.ascontiguousarray(gray), factor)
+    notes = {
+        "multiscales": [_pyramid(list(leading), factors, planes.metadata, calibration)],
+        "omero": {"channels": _channels(np.nan_to_num(extremes), calibration, rgb)},
+    }
+    group.attrs.update(notes | ({RGB_MARK: True} if rgb else {}))
 
 
 def _pyramid(

@@ -1,0 +1,28 @@
+"""What a TIFF or an OME-Zarr is written from."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._core.arrays import Array
+from .calibration import Calibration
+from .metadata import Metadata
+
+
+@dataclass(frozen=True)
+class Planes:
+    """An image for each time point and channel, described before all of them exist.
+
+    Attributes:
+        images: Time point by time point, each of ``shape`` and ``dtype``.
+        counts: The lengths of the axes T and C, in that order. One that is left out has length 1.
+    """
+
+    images: Iterator[Array]
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    counts: Mapping[str, int]
+    metadata: Metadata
+    calibration: Calibration
