@@ -50,7 +50,7 @@ def stack_batch(
         outputs = _absolute(outputs)
     if gap is not None and not gap > 0:
         raise FuselabError(f"the gap must be a positive number of seconds, not {gap}")
-    _outputs_of("NAME", outputs, suffix).check_formats(settings)
+    outputs.in_batch("NAME", suffix).check_formats(settings)
     written = [outputs.image, *outputs.folders]
     for folder in written:
         check_folder(folder)
@@ -73,7 +73,7 @@ def stack_batch(
     )
 
     def job(group: Group) -> Job:
-        return _job(group, settings, _outputs_of(group.name, outputs, suffix), progress)
+        return _job(group, settings, outputs.in_batch(group.name, suffix), progress)
 
     return _with_poses({group.name: group for group in _named_apart(groups)}, job, run)
 
@@ -119,21 +119,6 @@ def _absolute(outputs: StackOutputs) -> StackOutputs:
         image=outputs.image.absolute(),
         aligned=outputs.aligned and outputs.aligned.absolute(),
         steps=outputs.steps and outputs.steps.absolute(),
-    )
-
-
-def _outputs_of(name: str, pattern: StackOutputs, suffix: str) -> StackOutputs:
-    folder = pattern.image
-    return replace(
-        pattern,
-        image=folder / f"{name}{suffix}",
-        depth=pattern.depth and folder / pattern.depth.with_name(f"{name}-{pattern.depth.name}"),
-        confidence=pattern.confidence
-        and folder / pattern.confidence.with_name(f"{name}-{pattern.confidence.name}"),
-        height=pattern.height
-        and folder / pattern.height.with_name(f"{name}-{pattern.height.name}"),
-        aligned=pattern.aligned and pattern.aligned / f"{name}-aligned",
-        steps=pattern.steps and pattern.steps / f"{name}-steps",
     )
 
 

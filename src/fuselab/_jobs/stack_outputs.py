@@ -1,5 +1,6 @@
 """The files that one stack is written to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -60,13 +61,27 @@ class StackOutputs:
             return path.with_name(f"{path.name[:cut]}-p{position}{path.name[cut:]}")
 
         return replace(
-            self,
+            self._with_maps(numbered),
             image=numbered(self.image),
-            depth=self.depth and numbered(self.depth),
-            confidence=self.confidence and numbered(self.confidence),
-            height=self.height and numbered(self.height),
             aligned=self.aligned and self.aligned / f"p{position}",
             steps=self.steps and self.steps / f"p{position}",
+        )
+
+    def in_batch(self, name: str, suffix: str) -> Self:
+        """For one stack of a batch, whose ``image`` is the folder of results."""
+        return replace(
+            self._with_maps(lambda path: self.image / path.with_name(f"{name}-{path.name}")),
+            image=self.image / f"{name}{suffix}",
+            aligned=self.aligned and self.aligned / f"{name}-aligned",
+            steps=self.steps and self.steps / f"{name}-steps",
+        )
+
+    def _with_maps(self, moved: Callable[[Path], Path]) -> Self:
+        return replace(
+            self,
+            depth=self.depth and moved(self.depth),
+            confidence=self.confidence and moved(self.confidence),
+            height=self.height and moved(self.height),
         )
 
     def check_formats(self, settings: StackSettings) -> None:
