@@ -75,7 +75,7 @@ def test_a_jpeg_xl_dng_is_unsupported_and_not_damaged(tmp_path):
 @pytest.mark.filterwarnings("ignore:.*rawpy before")
 def test_a_raw_that_is_no_tiff_has_metadata_with_any_rawpy(tmp_path, monkeypatch):
     write_dng(tmp_path / "a.dng", 400)
-    monkeypatch.setattr(raw, "SIGNATURES", ())
+    monkeypatch.setattr(raw, "starts_like_tiff", lambda path: False)
     assert open_inputs(tmp_path / "a.dng").first.metadata().exif
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from .._core.errors import FuselabError, warn
 from .exif import Exif
 from .find import warn_of_unread_pictures, without_twins
+from .formats import tiff
 from .formats.radiometric import flir_records_in, has_dji_counts
 from .frame import naming_failures
 from .pairs import Pairing, name_key, pictures_in
@@ -88,7 +89,7 @@ def pair_shots(files: Sequence[Path]) -> Pairing:
 
 def _without_converted(files: list[Path]) -> list[Path]:
     """A TIFF beside a thermal JPEG of its name has the temperatures that were exported from it."""
-    tiffs = {file.with_suffix("") for file in files if file.suffix.lower() in (".tif", ".tiff")}
+    tiffs = {file.with_suffix("") for file in files if file.suffix.lower() in tiff.SUFFIXES}
     return [
         file
         for file in files

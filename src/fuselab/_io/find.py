@@ -8,12 +8,12 @@ from pathlib import Path
 from natsort import natsorted, ns
 
 from .._core.errors import Advice, FuselabError, warn
-from .formats import heif, raw, video
+from .formats import heif, raw, tiff, video
 from .frame import naming_failures
 from .origin import Origin, origin_of
 from .read import MICROSCOPE_SUFFIXES, identify, read_tags
 
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", *tiff.SUFFIXES)
 FRAME_SUFFIXES = (*IMAGE_SUFFIXES, ".jfif", ".jpe", ".webp", *heif.SUFFIXES, *raw.SUFFIXES)
 STACK_SUFFIXES = (*FRAME_SUFFIXES, *sorted(MICROSCOPE_SUFFIXES))
 _UNREAD_PICTURES = (
@@ -54,14 +54,14 @@ def holds_whole_stacks(path: Path) -> bool:
     """Whether a microscope's format says that the file is complete, rather than some frames."""
     if path.suffix.lower() in MICROSCOPE_SUFFIXES:
         return True
-    if path.suffix.lower() not in (".tif", ".tiff") or identify(path) != "TIFF":
+    if path.suffix.lower() not in tiff.SUFFIXES or identify(path) != "TIFF":
         return False
     import tifffile
 
-    with naming_failures(path), tifffile.TiffFile(path) as tiff:
-        if not (tiff.is_ome or tiff.is_imagej):
+    with naming_failures(path), tifffile.TiffFile(path) as file:
+        if not (file.is_ome or file.is_imagej):
             return False
-        series = tiff.series[0]
+        series = file.series[0]
         return bool(set(series.get_axes(True)) & set("ZTIQ"))
 
 

@@ -8,22 +8,23 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.errors import FuselabWarning, warn, warnings_to
+from .exif import ASCII, SHORT
 from .frame import Frame, displayed, naming_failures
 from .metadata import TiffTag
 
 _SCALE, _TIE_POINTS, _MATRIX, _KEYS, _NUMBERS, _TEXTS = 33550, 33922, 34264, 34735, 34736, 34737
 _NO_DATA = 42113
-_ASCII, _SHORT, _DOUBLE = 2, 3, 12
+_DOUBLE = 12
 _TYPES = {
     **dict.fromkeys((_SCALE, _TIE_POINTS, _MATRIX, _NUMBERS), _DOUBLE),
-    **{_KEYS: _SHORT, _TEXTS: _ASCII, _NO_DATA: _ASCII},
+    **{_KEYS: SHORT, _TEXTS: ASCII, _NO_DATA: ASCII},
 }
 _RASTER_TYPE, _PIXEL_IS_POINT = 1025, 2
 _GEOGRAPHIC, _PROJECTED, _USER_DEFINED, _FIRST_VERTICAL = 2048, 3072, 32767, 4096
 _CITATIONS = (1026, 2049, 3073)
 _ALPHAS = (1, 2)
 
-NAN_IS_NO_DATA: TiffTag = (_NO_DATA, _ASCII, "nan")
+NAN_IS_NO_DATA: TiffTag = (_NO_DATA, ASCII, "nan")
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,9 @@ def read_georeference(path: Path) -> Georeference | None:
 
 
 def _value(stored: Any, kind: int) -> Any:
-    if kind == _ASCII:
+    if kind == ASCII:
         return str(stored).encode("ascii", "replace").decode()
-    return tuple(np.ravel(stored).astype(np.uint16 if kind == _SHORT else float).tolist())
+    return tuple(np.ravel(stored).astype(np.uint16 if kind == SHORT else float).tolist())
 
 
 def read_measured(path: Path, frame: Frame) -> Array:

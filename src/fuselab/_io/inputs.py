@@ -12,6 +12,7 @@ from .._core.errors import Advice, FuselabError, warn
 from .array_frames import image_frame, is_array, open_volume
 from .axes import checked_axes, dimension_names
 from .find import companions_first, frame_files, holds_whole_stacks
+from .formats import tiff
 from .formats.raw import Developer
 from .frame import NoStackError, Recording
 from .plate import Field, open_field, sort_into_fields
@@ -128,7 +129,7 @@ def _joined(parts: list[Recording]) -> Recording:
 def _warn_if_stacks_are_joined(parts: list[Recording]) -> None:
     """Plain pages do not say whether they are a whole stack or a slab of a longer one."""
     stacks = {part.files[0]: None for part in parts if part.files and part.stacks[0][0][1:]}
-    if len(tiffs := [file for file in stacks if file.suffix.lower() in (".tif", ".tiff")]) > 1:
+    if len(tiffs := [file for file in stacks if file.suffix.lower() in tiff.SUFFIXES]) > 1:
         warn(
             f"{tiffs[0]}: is a stack, and the slices of {tiffs[1].name} are taken to follow it",
             Advice("if they are different stacks, use {batch} on their folder"),

@@ -9,6 +9,7 @@ from .._align.rig import Rig, write_rig
 from .._core.arrays import convert_depth, white_level
 from .._core.errors import FuselabError
 from .._core.work import Progress, no_progress
+from .._io.formats import tiff
 from .._io.geotiff import NAN_IS_NO_DATA
 from .._io.metadata import Metadata
 from .._io.output import Drafts
@@ -45,7 +46,7 @@ class ThermalOutputs:
             if first.resolve() == second.resolve():
                 raise FuselabError(f"{first}: is named for two outputs", "give each its own name")
         if self.temperatures and not folder:
-            if self.temperatures.suffix.lower() not in (".tif", ".tiff"):
+            if self.temperatures.suffix.lower() not in tiff.SUFFIXES:
                 raise FuselabError(
                     f"{self.temperatures}: only TIFF holds temperatures", "end the name in .tif"
                 )

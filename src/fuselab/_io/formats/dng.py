@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .tiff import DNG_VERSION, SIGNATURES
+from .tiff import DNG_VERSION, starts_like_tiff
 
 _OPCODE_LISTS = (51008, 51009, 51022)
 _JPEG_XL = 52546
@@ -29,9 +29,8 @@ def read_dng_notes(path: Path) -> DngNotes | None:
     """``None`` for another kind of RAW file."""
     import tifffile
 
-    with path.open("rb") as file:
-        if file.read(4) not in SIGNATURES:
-            return None
+    if not starts_like_tiff(path):
+        return None
     with tifffile.TiffFile(path) as tiff:
         first = tiff.pages.first
         if DNG_VERSION not in first.tags:

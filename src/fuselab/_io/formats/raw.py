@@ -17,7 +17,7 @@ from ..frame import Frame, displayed, displayed_shape, naming_failures
 from ..metadata import Metadata
 from ..xmp import MOST_BYTES
 from .dng import read_dng_notes
-from .tiff import SIGNATURES, tiff_metadata
+from .tiff import starts_like_tiff, tiff_metadata
 
 SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".iiq", ".kdc"),
@@ -142,9 +142,7 @@ def _develop(
 
 def _metadata(path: Path) -> Metadata:
     with naming_failures(path):
-        with path.open("rb") as file:
-            is_tiff = file.read(4) in SIGNATURES
-        tags = tiff_metadata(path) if is_tiff else Metadata()
+        tags = tiff_metadata(path) if starts_like_tiff(path) else Metadata()
         exif = Exif.parse(tags.exif)
         if not exif.main:  # not built on TIFF, so only LibRaw can find the exposure
             exif.photo = _exposure(path)

@@ -12,20 +12,26 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._core.errors import Advice, FuselabError
-from ..exif import IPTC, XMP, Exif
+from ..exif import IPTC, MAKE, XMP, Exif
 from ..frame import Frame, Recording, naming_failures
 from ..metadata import Metadata
-from .microscope import calibration_of
 from .ome_companion import described_in, planes_listed, read_companion
+from .tiff_calibration import calibration_of
 from .tiff_page import PageLayout, is_indexed_colour
 from .volume import Position
 
+SUFFIXES = (".tif", ".tiff")
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _SENSOR_DATA = (32803, 34892)  # the photometric kinds of a colour filter array, and linear RAW
-DNG_VERSION, _MAKE = 50706, 271
+DNG_VERSION = 50706
 _UNNAMED_AXES, _POSITION_AXES = "IQ", "PRM"
 
 _Page = tuple[PageLayout, Callable[[], Array]]
+
+
+def starts_like_tiff(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in SIGNATURES
 
 
 def holds_sensor_data(path: Path) -> bool:
@@ -38,7 +44,7 @@ def holds_sensor_data(path: Path) -> bool:
             return True
         below = [page.aspage() for page in first.pages or ()]
         return any(page.photometric in _SENSOR_DATA for page in below) or (
-            bool(below) and first.is_reduced and _MAKE in first.tags
+            bool(below) and first.is_reduced and MAKE in first.tags
         )
 
 
@@ -56,9 +62,7 @@ def open_tiff(path: Path, index: int | None = None) -> Recording:
         master = described_in(path, tiff.ome_metadata)
     if master is None:
         return _open_pages(path, index)
-    with master.open("rb") as file:
-        is_tiff = file.read(4) in SIGNATURES
-    return _open_pages(master, index) if is_tiff else open_companion(master, index)
+    return _open_pages(master, index) if starts_like_tiff(master) else open_companion(master, index)
 
 
 def _open_pages(path: Path, index: int | None, document: str | None = None) -> Recording:

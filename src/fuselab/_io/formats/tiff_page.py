@@ -8,11 +8,11 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._core.errors import FuselabError, warn
+from ..exif import ORIENTATION
 from ..frame import displayed, displayed_shape
 
 _MIN_IS_WHITE, _MIN_IS_BLACK, _RGB, _PALETTE, _YCBCR = 0, 1, 2, 3, 6
 _JPEG_COMPRESSIONS = (6, 7)
-_ORIENTATION = 274
 _MOST_SAMPLES = 64  # Photoshop allows 56 channels
 _SMOOTH_STEP = 16  # Fire's mean step is 3, and a photo's is several times this
 INVERTED_GRAY = np.tile(np.arange(255, -1, -1, dtype=np.uint8), (3, 1))
@@ -54,7 +54,7 @@ class PageLayout:
             raise ValueError(f"RGB with {page.samplesperpixel} samples a pixel")
         palette = colours_of(page).T if kind == _PALETTE and not measured else None
         lut = _lut(page) if measured and kind != _RGB else None
-        stated = page.tags.valueof(_ORIENTATION, 1)
+        stated = page.tags.valueof(ORIENTATION, 1)
         orientation = int(stated) if stated in range(1, 9) else 1
         colour = kind == _RGB or palette is not None
         shape = displayed_shape(
