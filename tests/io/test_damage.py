@@ -129,7 +129,7 @@ def test_a_flipped_bit_does_not_turn_a_png(path):
         fuselab.read(path)
 
 
-@pytest.mark.parametrize("read", [open_file, lambda path: list(VideoStream(path).shots())])
+@pytest.mark.parametrize("read", [open_file, lambda path: list(VideoStream(path).frames())])
 def test_a_matroska_file_that_is_cut_short_is_named(tmp_path, read):
     path = save_video(tmp_path / "a.mkv", [COLOUR] * 10)
     live = save_video(tmp_path / "live.mkv", [COLOUR] * 10)
@@ -145,10 +145,10 @@ def test_a_matroska_file_that_is_cut_short_is_named(tmp_path, read):
 @pytest.mark.parametrize("name", ["a.mts", "a.m2ts", "a.avi"])
 def test_other_videos_that_are_cut_short_are_named(tmp_path, name):
     path = save_video(tmp_path / name, [COLOUR] * 10, codec="libx264")
-    assert len(list(VideoStream(path).shots())) == 10
+    assert len(list(VideoStream(path).frames())) == 10
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises((fuselab.FuselabWarning, fuselab.FuselabError), match="cut short"):
-        list(VideoStream(path).shots())
+        list(VideoStream(path).frames())
 
 
 def test_an_old_imagej_stack_that_is_cut_short_is_not_one_image(path):

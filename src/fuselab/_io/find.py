@@ -130,7 +130,7 @@ def tidy(files: list[Path], outputs: Collection[Path] = ()) -> list[Path]:
 
 def without_twins(files: list[Path]) -> list[Path]:
     for suffixes in raw.SUFFIXES, heif.SUFFIXES, [".webp"]:
-        files = _without_twins(files, suffixes)
+        files = _without_twins_of(files, suffixes)
     return files
 
 
@@ -202,7 +202,7 @@ def _shot(file: Path) -> tuple[Path, str]:
     return file.parent, _TWIN_LABEL.sub("", file.stem.casefold())
 
 
-def _without_twins(files: list[Path], suffixes: Collection[str]) -> list[Path]:
+def _without_twins_of(files: list[Path], suffixes: Collection[str]) -> list[Path]:
     """Keep the camera's own rendering of each shot, unless some shots have none."""
     special = {_shot(file) for file in files if file.suffix.lower() in suffixes}
     ordinary = {_shot(file) for file in files if file.suffix.lower() not in suffixes}

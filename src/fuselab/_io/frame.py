@@ -16,7 +16,7 @@ from .._core.errors import FuselabError, warn
 from .calibration import Calibration
 from .metadata import Metadata
 
-MAX_PIXELS = 500_000_000
+_MOST_PIXELS = 500_000_000
 _FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 _SYSTEM_FAULTS = (
     *(errno.ENOENT, errno.EACCES, errno.EISDIR, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG),
@@ -102,10 +102,10 @@ def displayed_shape(
     """A frame's shape from its header. Every format passes here, so this enforces the limit."""
     if min(height, width) < 1:
         raise FuselabError(f"{path}: is damaged: it states no usable size", "copy it again")
-    if height * width > MAX_PIXELS:
+    if height * width > _MOST_PIXELS:
         raise FuselabError(
             f"{path}: is {size_text((height, width))}, over the limit of "
-            f"{MAX_PIXELS // 10**6} megapixels a frame",
+            f"{_MOST_PIXELS // 10**6} megapixels a frame",
             "crop it or scale it down",
         )
     size = (width, height) if orientation in (5, 6, 7, 8) else (height, width)

@@ -18,9 +18,7 @@ from .ownership import Ownership
 _TEMPORARY = ".fuselab-*.tmp"
 _ABANDONED_SECONDS = 24 * 3600
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-
-OVERWRITE = Advice("use {overwrite}", overwrite=True)
+_OVERWRITE = Advice("use {overwrite}", overwrite=True)
 
 _unfinished: set[Path] = set()
 
@@ -40,7 +38,7 @@ def check_output(path: Path, *, overwrite: bool, inputs: Collection[Path] = ()) 
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise FuselabError(f"{path}: is also an input", "choose another output name")
     if path.exists() and not overwrite:
-        raise FuselabError(f"{path}: already exists", "choose another name", OVERWRITE)
+        raise FuselabError(f"{path}: already exists", "choose another name", _OVERWRITE)
     _check_writable(path, path.absolute().parent)
 
 
@@ -91,7 +89,7 @@ class Drafts:
                 f"{path}: exists, and is not as this job left it: it was edited, or made from "
                 "other sources",
                 "move it away",
-                OVERWRITE,
+                _OVERWRITE,
             )
         self._checked.add(path)  # the check reads the whole file, so it is repeated only at the end
 

@@ -62,7 +62,7 @@ class VideoStream:
             self.pixel_aspect = 1 / aspect if self._format.orientation > 4 else aspect
             self.colour_tags: tuple[int, int] = (first.color_primaries, first.color_trc)
 
-    def shots(self, since: float = 0) -> Generator[VideoFrame, None, None]:
+    def frames(self, since: float = 0) -> Generator[VideoFrame, None, None]:
         """Frames in order of time, from a key frame near ``since`` seconds to the end."""
         with naming_failures(self.path), open_container(self.path) as container:
             track = picture_track(container, self.path)
@@ -106,14 +106,14 @@ def paired_frames(
     """
     period = float(1 / other.rate)
     other_since = since - offset if since else 0
-    with closing(lead.shots(since)) as leads, closing(other.shots(other_since)) as others:
+    with closing(lead.frames(since)) as leads, closing(other.frames(other_since)) as others:
         nearest, following = next(others, None), next(others, None)
         begins = float(nearest.time) - min(period, float(1 / lead.rate)) / 2 if nearest else 0
-        for shot in leads:
-            time = shot.time - offset
+        for frame in leads:
+            time = frame.time - offset
             while nearest and following and following.time - time < time - nearest.time:
                 period = float(following.time - nearest.time)
                 nearest, following = following, next(others, None)
             # Like any frame, the last is on show for as long as the one before it was.
             ended = not nearest or (not following and time > nearest.time + period - _ROUNDING)
-            yield shot, None if ended or time < begins - _ROUNDING else nearest
+            yield frame, None if ended or time < begins - _ROUNDING else nearest

@@ -141,7 +141,7 @@ def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress:
         settings = structs.replace(settings, position=group.position)
     return Job(
         name=group.name,
-        work=partial(_stack, group, settings, outputs, progress),
+        work=partial(_stack_group, group, settings, outputs, progress),
         settings=(settings.with_every_option(), outputs.bits, outputs.quality, *_places(group)),
         sources=group.files,
         aids=tuple(settings.aids),
@@ -161,7 +161,7 @@ class _SeveralPosesError(Exception):
     pass
 
 
-def _stack(
+def _stack_group(
     group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress, drafts: Drafts
 ) -> str | list[list[int]]:
     """The file and what was done for it; or, with nothing written, each pose's files by index."""

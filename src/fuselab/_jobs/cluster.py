@@ -40,7 +40,7 @@ def _spread(
             except Exception as error:  # a job's own failures are in its outcome, never here
                 raise FuselabError(
                     f"{address}: the cluster failed ({error!r})",
-                    "check that its scheduler and "
-                    "workers are up and have fuselab installed, then run again to resume",
+                    "check that its scheduler and workers are up and have fuselab installed, "
+                    "then run again to resume",
                 ) from error
             yield outcome

@@ -74,7 +74,7 @@ def stack_files(
         if (count := error.positions) == 1 or settings.position is not None:
             raise
     if count == 1 or settings.position is not None:
-        return [_stack(checked(hyperstack, outputs), settings, on_poses)]
+        return [_fuse_and_write(checked(hyperstack, outputs), settings, on_poses)]
 
     def at(position: int) -> _Writer:
         chosen = structs.replace(settings, position=position)
@@ -92,10 +92,10 @@ def stack_files(
         raise no_stacks[0]
     for no_stack in no_stacks:
         warn(f"{no_stack.cause}, so it is passed over")
-    return [_stack(at(position), settings) for position in stacks]
+    return [_fuse_and_write(at(position), settings) for position in stacks]
 
 
-def _stack(
+def _fuse_and_write(
     writer: "_Writer",
     settings: StackSettings,
     on_poses: Callable[[list[list[int]]], None] | None = None,

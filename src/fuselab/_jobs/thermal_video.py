@@ -84,11 +84,11 @@ class _Videos:
             yield first[0][1]
 
     def _first_pair(self, since: float) -> list[tuple[Fraction, tuple[Array, Array]]]:
-        with closing(paired_frames(self.visible, self.ir, self._offset, since)) as shots:
+        with closing(paired_frames(self.visible, self.ir, self._offset, since)) as frames:
             pairs = (
-                (shot.time, (heat.load(), shot.load()))
-                for shot, heat in shots
-                if heat and shot.time >= since
+                (scene.time, (heat.load(), scene.load()))
+                for scene, heat in frames
+                if heat and scene.time >= since
             )
             return list(islice(pairs, 1))
 
@@ -102,15 +102,15 @@ class _Videos:
         first: Fraction | None = None
         last: Fraction | None = None
         done = alone = 0
-        with closing(paired_frames(self.visible, self.ir, self._offset)) as shots:
-            for shot, heat in shots:
+        with closing(paired_frames(self.visible, self.ir, self._offset)) as frames:
+            for scene, heat in frames:
                 if heat is None:
                     alone += 1
                     continue
                 progress("Fusing", done, max(round(expected), done + 1))
-                elapsed = 0 if last is None else float(shot.time - last)
-                first, last = shot.time if first is None else first, shot.time
-                image = stream.fuse(heat.load(), shot.load(), elapsed)
+                elapsed = 0 if last is None else float(scene.time - last)
+                first, last = scene.time if first is None else first, scene.time
+                image = stream.fuse(heat.load(), scene.load(), elapsed)
                 white = white_level(image, names[1], settings.data_range)
                 yield last - first, convert_depth(image, np.uint8, white)
                 done += 1

@@ -52,7 +52,7 @@ class PageLayout:
             )
         if kind == _RGB and not 3 <= page.samplesperpixel <= _MOST_SAMPLES:
             raise ValueError(f"RGB with {page.samplesperpixel} samples a pixel")
-        palette = colours_of(page).T if kind == _PALETTE and not measured else None
+        palette = _colour_map(page).T if kind == _PALETTE and not measured else None
         lut = _lut(page) if measured and kind != _RGB else None
         stated = page.tags.valueof(ORIENTATION, 1)
         orientation = int(stated) if stated in range(1, 9) else 1
@@ -85,8 +85,8 @@ class PageLayout:
         return displayed(samples, name, self.orientation)
 
 
-def colours_of(page: Any) -> Array:
-    """The page's colour map, in 8 bits."""
+def _colour_map(page: Any) -> Array:
+    """In 8 bits."""
     colours: Array = page.colormap
     return (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
 
@@ -95,7 +95,7 @@ def is_indexed_colour(page: Any) -> bool:
     """A lookup table such as Fire runs smoothly; a colour photo's palette jumps about."""
     if page.photometric != _PALETTE:
         return False
-    colours = colours_of(page).astype(int)
+    colours = _colour_map(page).astype(int)
     used = colours[:, : np.flatnonzero(colours.any(axis=0)).max(initial=1) + 1]
     steps = np.diff(used)
     return bool((steps < 0).any() and np.abs(steps).max(axis=0).mean() > _SMOOTH_STEP)
@@ -103,6 +103,6 @@ def is_indexed_colour(page: Any) -> bool:
 
 def _lut(page: Any) -> Array | None:
     if page.colormap is not None:
-        colours = colours_of(page)
+        colours = _colour_map(page)
         return colours[:, np.linspace(0, colours.shape[1] - 1, 256).round().astype(int)]
     return INVERTED_GRAY if page.photometric == _MIN_IS_WHITE else None
