@@ -229,3 +229,33 @@ def test_a_batch_remakes_a_lost_position_of_a_file_that_starts_with_no_stack(cli
     assert "0 stacked" in cli(*command).err
     Path("out/a-p1.tif").unlink()
     assert "1 stacked" in cli(*command).err
+
+
+def test_a_batch_redoes_only_the_fields_of_a_zarr_that_changed(cli):
+    well = {"well": {"images": [{"path": "0"}, {"path": "1"}]}}
+    zarr.create_group("in/a.zarr", zarr_format=2, attributes=well)
+    for field, image in enumerate(CUBE):
+        made.ome_zarr(Path(f"in/a.zarr/{field}"), image, 2)
+    late = Path("in/a.zarr/1/0/0.1.2.0.0").rename("late")  # as if the copy were still under way
+    command = ("stack", "--batch", "in", "-o", "out", "--align=none")
+    assert "2 stacked" in cli(*command).err
+    late.rename("in/a.zarr/1/0/0.1.2.0.0")
+    zarr.create_group("in/a.zarr/0/labels", zarr_format=2)
+    assert "1 stacked, 1 already finished" in cli(*command).err
+    assert psnr(fuselab.read("out/a-p1.tif")[1], SHARP[1, 1]) > 27
+    Path("in").rename("moved")
+    assert "2 already finished" in cli("stack", "--batch", "moved", *command[3:]).err
+
+
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_a_batch_notices_a_zarr_that_was_changed_in_place(cli, zarr_format):
+    made.ome_zarr(Path("in/a.zarr"), CUBE[0], zarr_format)
+    command = ("stack", "--batch", "in", "-o", "out", "--align=none")
+    assert "1 stacked" in cli(*command).err
+    notes = Path("in/a.zarr", "zarr.json" if zarr_format == 3 else ".zattrs")
+    notes.write_text(notes.read_text().replace("250", "500"))
+    assert "1 stacked" in cli(*command).err
+    first = Path("out/a.tif").read_bytes()
+    zarr.open_array("in/a.zarr/0")[:] = CUBE[1]
+    assert "made from other sources" in cli(*command).err
+    assert Path("out/a.tif").read_bytes() == first

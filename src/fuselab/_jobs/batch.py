@@ -139,12 +139,16 @@ def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress:
     dtype = BIT_DEPTHS[outputs.bits] if outputs.bits else None
     if group.position is not None:
         settings = structs.replace(settings, position=group.position)
+    sources, aids = group.files, tuple(settings.aids)
+    if group.zarr_parts:  # the rest of the store holds other positions, and labels that users add
+        pixels, description = group.zarr_parts
+        sources, aids = (pixels,), (*aids, description)
     return Job(
         name=group.name,
         work=partial(_stack_group, group, settings, outputs, progress),
         settings=(settings.with_every_option(), outputs.bits, outputs.quality, *_places(group)),
-        sources=group.files,
-        aids=tuple(settings.aids),
+        sources=sources,
+        aids=aids,
         outputs=(*outputs.files, *outputs.folders),
         release_1_settings=f"({stack_settings_text(settings, dtype)}, {outputs.quality})",
     )

@@ -20,7 +20,7 @@ from .._io.find import (
     warn_of_unused_videos,
     without_twins,
 )
-from .._io.formats import video
+from .._io.formats import ome_zarr, video
 from .._io.frame import NoStackError
 from .._io.origin import Origin
 from .._io.read import MICROSCOPE_SUFFIXES, identify, open_file, read_tags
@@ -32,12 +32,17 @@ RECORDS = ".fuselab"
 
 @dataclass(frozen=True)
 class Group:
-    """The files of one stack, or the reason why they make none."""
+    """The files of one stack, or the reason why they make none.
+
+    Attributes:
+        zarr_parts: In an OME-Zarr, the folder of this stack's pixels, and their description.
+    """
 
     name: str
     files: tuple[Path, ...]
     problem: FuselabError | None = None
     position: int | None = None
+    zarr_parts: tuple[Path, Path] | None = None
 
 
 def find_groups(
@@ -119,9 +124,10 @@ def _stacks_in(file: Path) -> list[Group]:
             return []
     except NoStackError as error:
         files, count = (file,), error.positions
+    parts = dict(enumerate(ome_zarr.image_parts(file))) if file.is_dir() else {}
     if count == 1:
-        return [Group(name, files)]
-    return [Group(f"{name}-p{position}", files, position=position) for position in range(count)]
+        return [Group(name, files, zarr_parts=parts.get(0))]
+    return [Group(f"{name}-p{n}", files, position=n, zarr_parts=parts.get(n)) for n in range(count)]
 
 
 def _split(folder: Path, gap: float) -> Iterator[Group]:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from .._io.formats.ome_zarr import chunk_files
 from .._io.output import Drafts
 
 RESULT_VERSION = 2
@@ -30,7 +31,7 @@ class Job:
         name: Unique in its run, and the same on a rerun.
         work: Does the job, writing through the drafts. What it returns is kept, and must suit JSON.
         settings: Values that change when the job's options do. Class names do not count.
-        sources: The files whose pictures it works on.
+        sources: The files, or Zarr folders, whose pictures it works on.
         aids: Other files that it reads, such as weights, which unrelated jobs may share.
         outputs: The files that it writes and the folders that it fills.
         release_1_settings: How release 1 described these settings, if it had them.
@@ -99,18 +100,34 @@ def digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()
 
 
-def _identity(path: Path) -> tuple[str, Stamp | None, str | None]:
+def _identity(path: Path) -> tuple[str, object, str | None]:
     """Files from two archives can share a name, a size and a date, so contents are sampled too."""
     try:
-        size = path.stat().st_size
-        sample = hashlib.sha256(str(size).encode())
-        with path.open("rb") as file:
-            for quarter in range(5):
-                file.seek(max(size - _SAMPLED_BYTES, 0) * quarter // 4)
-                sample.update(file.read(_SAMPLED_BYTES))
-    except OSError:  # a folder, or a fault that the job itself will name
+        if path.is_dir():
+            return path.name, *_zarr_identity(path)
+        return path.name, stamp(path), _sample(path)
+    except OSError:  # a fault that the job itself will name
         return path.name, stamp(path), None
-    return path.name, stamp(path), sample.hexdigest()
+
+
+def _zarr_identity(folder: Path) -> tuple[str, str | None]:
+    """A folder's own date does not follow its files, so each chunk's counts."""
+    stamps = {file: found for file in chunk_files(folder) if (found := stamp(file))}
+    listing = [(file.relative_to(folder).as_posix(), found) for file, found in stamps.items()]
+    # An early chunk stays as more arrive. A small one may be blank, and so alike in any image.
+    most = max((size for size, _ in stamps.values()), default=0)
+    telling = next((file for file, (size, _) in stamps.items() if 2 * size >= most), None)
+    return digest(listing), _sample(telling) if telling else None
+
+
+def _sample(path: Path) -> str:
+    size = path.stat().st_size
+    sample = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for quarter in range(5):
+            file.seek(max(size - _SAMPLED_BYTES, 0) * quarter // 4)
+            sample.update(file.read(_SAMPLED_BYTES))
+    return sample.hexdigest()
 
 
 def _as_builtin(value: object) -> object:

@@ -24,6 +24,24 @@ def is_zarr(path: Path) -> bool:
     return any((path / name).is_file() for name in ("zarr.json", ".zgroup", ".zarray"))
 
 
+def image_parts(path: Path) -> list[tuple[Path, Path]]:
+    """For each position, the folder of its pixels and the file that describes them."""
+    parts = []
+    for image in (path / name for name in _image_paths(path)):
+        try:
+            pixels = _largest(image, _notes(image))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            pixels = image  # opening this position names the fault
+        parts.append((pixels, _notes_file(image)))
+    return parts
+
+
+def chunk_files(folder: Path) -> list[Path]:
+    return sorted(
+        file for file in folder.rglob("[!.]*") if file.name != "zarr.json" and file.is_file()
+    )
+
+
 def open_ome_zarr(path: Path, index: int | None) -> Recording:
     zarr = require("zarr", extra="microscopy", purpose=f"{path}: reading OME-Zarr")
     try:
@@ -42,7 +60,7 @@ def open_ome_zarr(path: Path, index: int | None) -> Recording:
 def _open_image(zarr: Any, name: str, position: Position) -> Recording:
     notes = _notes(position.path / name)
     pyramid = notes["multiscales"][0]
-    largest = position.path / name / pyramid["datasets"][0]["path"]
+    largest = _largest(position.path / name, notes)
     array = zarr.open_array(zarr.storage.LocalStore(largest, read_only=True), mode="r")
     stated = [{"name": a} if isinstance(a, str) else a for a in pyramid.get("axes", "tczyx")]
     axes = [_BY_TYPE.get(axis.get("type", ""), axis["name"].upper()) for axis in stated]
@@ -76,12 +94,22 @@ def _open_image(zarr: Any, name: str, position: Position) -> Recording:
     return volume_recording(position, sizes, array.dtype, read, calibration, name)
 
 
+def _largest(image: Path, notes: Any) -> Path:
+    return Path(image, notes["multiscales"][0]["datasets"][0]["path"])
+
+
+def _notes_file(group: Path) -> Path:
+    return group / ("zarr.json" if (group / "zarr.json").is_file() else ".zattrs")
+
+
 def _notes(group: Path) -> Any:
     """Read as plain JSON, since every position of a plate needs those of all its wells."""
-    if (group / "zarr.json").is_file():  # version 0.5
-        attributes = json.loads((group / "zarr.json").read_bytes()).get("attributes", {})
+    file = _notes_file(group)
+    notes = json.loads(file.read_bytes()) if file.is_file() else {}
+    if file.name == "zarr.json":  # version 0.5
+        attributes = notes.get("attributes", {})
         return attributes.get("ome", attributes)
-    return json.loads((group / ".zattrs").read_bytes()) if (group / ".zattrs").is_file() else {}
+    return notes
 
 
 def _image_paths(root: Path) -> list[str]:
