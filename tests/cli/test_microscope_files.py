@@ -259,3 +259,14 @@ def test_a_batch_notices_a_zarr_that_was_changed_in_place(cli, zarr_format):
     zarr.open_array("in/a.zarr/0")[:] = CUBE[1]
     assert "made from other sources" in cli(*command).err
     assert Path("out/a.tif").read_bytes() == first
+
+
+def test_time_points_that_are_called_positions_keep_their_calibration(cli):
+    notes = {"axes": "TZCYX", "unit": "um", "spacing": 1.5, "Labels": ["GFP", "Cy5"] * 6}
+    pages = CUBE[:, 0].swapaxes(1, 2)
+    tifffile.imwrite("a.tif", pages, imagej=True, resolution=(4, 4), metadata=notes)
+    assert cli("stack", "a.tif", "-o", "out.tif", "--axes=PZCYX", "--height=h.tif").code == 0
+    with tifffile.TiffFile("out-p1.tif") as tiff:
+        assert tiff.pages.first.resolution == (4, 4)
+        assert tiff.imagej_metadata["Labels"] == ["GFP", "Cy5"]
+    assert 2 < np.nanmax(fuselab.read("h-p1.tif")) <= 3

@@ -1,6 +1,7 @@
 """Giving a file's axes other meanings than the file does."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -41,12 +42,13 @@ def open_relabelled(path: Path, axes: str, position: int | None, developer: Deve
     if stored.count > 1:
         raise FuselabError(f"{path}: holds several series, so only T, C and Z can be exchanged")
     recording = open_volume(stored, axes, position, str(path))
-    metadata = partial(tiff_metadata, path)
+    calibration = _after(changes, _stated_calibration(path))
+    metadata = partial(tiff_metadata, path, calibration.pixel_size)
     stacks = [
         [[replace(f, name=f"{path}, {f.name}", metadata=metadata) for f in stack] for stack in time]
         for time in recording.stacks
     ]
-    return replace(recording, stacks=stacks, files=(path,))
+    return replace(recording, stacks=stacks, files=(path,), calibration=calibration)
 
 
 def renamed(recording: Recording, axes: str, name: str) -> Recording:
@@ -71,14 +73,24 @@ def _permuted(recording: Recording, changes: dict[str, str]) -> Recording:
     sources |= {letter: spare.pop() for letter in changes if letter not in sources}
     order = ["TCZ".index(sources.get(letter, letter)) for letter in "TCZ"]
     stacks = np.array(recording.stacks, dtype=object).transpose(order).tolist()
-    old = recording.calibration
-    calibration = Calibration(pixel_size=old.pixel_size) if "C" in sources else old
-    calibration = replace(
-        calibration,
-        interval=None if "T" in sources else old.interval,
+    return replace(recording, stacks=stacks, calibration=_after(changes, recording.calibration))
+
+
+def _stated_calibration(path: Path) -> Calibration:
+    with suppress(FuselabError):  # its axes are often given because it cannot be opened without
+        return open_file(path).calibration
+    return Calibration()
+
+
+def _after(changes: dict[str, str], old: Calibration) -> Calibration:
+    """What the file says of the axes that keep their meaning."""
+    touched = {*changes, *changes.values()}
+    return replace(
+        Calibration() if "C" in touched else old,
+        pixel_size=None if touched & {"Y", "X"} else old.pixel_size,
+        interval=None if "T" in touched else old.interval,
         z_step=None if "Z" in changes else old.z_step,
     )
-    return replace(recording, stacks=stacks, calibration=calibration)
 
 
 class _StoredTiff:
