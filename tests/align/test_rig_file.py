@@ -84,6 +84,7 @@ def test_another_kind_of_file_is_refused(tmp_path, content):
 
 def test_a_rig_fits_only_its_own_sizes(tmp_path):
     rig = read_rig(saved(tmp_path))
-    assert rig.for_sizes((120, 160), (480, 640, 3), "pair").tolist() == STORED["matrix"]
+    assert rig.matrix.tolist() == STORED["matrix"]
+    rig.check_sizes((120, 160), (480, 640, 3), "pair")
     with pytest.raises(FuselabError, match=r"pair.*640x480.*1280x960"):
-        rig.for_sizes((120, 160), (960, 1280, 3), "pair")
+        rig.check_sizes((120, 160), (960, 1280, 3), "pair")

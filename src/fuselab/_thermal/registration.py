@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .._align.rig import Rig, estimate_rig, read_rig, rig_from_points
-from .._align.rig.geometry import Size, flaw
+from .._align.rig.geometry import Size, flaw, stretched
 from .._core.arrays import Array
 from .._core.errors import Advice, FuselabError, warn
 from .settings import ThermalSettings
@@ -66,16 +66,16 @@ def find_rig(
         return Rig(start, *sizes, "affine")
     alike = sizes[1] in (sizes[0], hints.picture_size) and not hints.own_photo
     if settings.align == "none" or (settings.align is None and alike):
-        return _stretched(*sizes)
+        return Rig(stretched(*sizes), *sizes, "affine")
     return warn_if_unsure(estimate_rig(pairs, settings.align or "auto", start=start), name)
 
 
 def _for_counts(rig: Rig, sizes: tuple[Size, Size], hints: Hints, name: str) -> Rig:
     """A rig that was made for a radiometric JPEG's picture serves for its counts too."""
     if rig.ir_size == hints.picture_size != sizes[0]:
-        matrix = rig.matrix @ _stretched(sizes[0], rig.ir_size).matrix
+        matrix = rig.matrix @ stretched(sizes[0], rig.ir_size)
         rig = replace(rig, matrix=matrix / matrix[2, 2], ir_size=sizes[0])
-    rig.for_sizes(*sizes, name)
+    rig.check_sizes(*sizes, name)
     return rig
 
 
@@ -103,10 +103,3 @@ def _given(transform: object, ir_size: Size, visible_size: Size) -> Rig:
             f"the transform {reason}", "give one that takes infrared (x, y, 1) to visible pixels"
         )
     return Rig(matrix, ir_size, visible_size, "homography")
-
-
-def _stretched(ir_size: Size, visible_size: Size) -> Rig:
-    """The two images' outer edges meet; they lie half a pixel outside the first centres."""
-    down, across = np.divide(visible_size, ir_size)
-    matrix = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
-    return Rig(matrix, ir_size, visible_size, "affine")

@@ -151,9 +151,7 @@ class PairStream:
             self._rig = find_rig(
                 self._settings, ir.shape, visible.shape, [(ir, visible)], self._names[0]
             )
-        self._rig.for_sizes(
-            (ir.shape[0], ir.shape[1]), (visible.shape[0], visible.shape[1]), self._names[0]
-        )
+        self._rig.check_sizes(ir.shape, visible.shape, self._names[0])
         return self._fuser.fuse(
             ir,
             visible,

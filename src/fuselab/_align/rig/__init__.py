@@ -2,7 +2,7 @@
 
 from .estimate import estimate_rig
 from .file import read_rig, write_rig
-from .geometry import RIG_MODELS, Rig
+from .geometry import Rig
 from .points import rig_from_points
 
-__all__ = ["RIG_MODELS", "Rig", "estimate_rig", "read_rig", "rig_from_points", "write_rig"]
+__all__ = ["Rig", "estimate_rig", "read_rig", "rig_from_points", "write_rig"]

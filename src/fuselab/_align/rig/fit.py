@@ -32,8 +32,6 @@ class Fit:
     """The summed correlation, in standard deviations of a sum at chance positions."""
     density: float
     """The correlation for each canvas pixel."""
-    bend: float
-    """The RMS shift that the matrix leaves, in visible pixels."""
     halves: list[Array]
     """The matrices from random halves of the scene."""
 
@@ -75,12 +73,10 @@ def _fit(patches: Patches, model: str, bends: Array, weights: Array) -> Fit:
         for parameters in nearest.T
     )
     total = _total(patches, (rigid @ nearest)[:, :, :1])
-    left = shifts[:, :, 0] - rigid @ nearest[:, 0]
     return Fit(
         matrix / matrix[2, 2],
         score=total / _chance(patches),
         density=float(total / np.prod(patches.size)),
-        bend=float(np.sqrt(np.square(left).sum(axis=1).mean()) / patches.to_canvas[0, 0]),
         halves=halves,
     )
 

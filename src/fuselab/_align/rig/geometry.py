@@ -29,10 +29,10 @@ class Rig:
     doubt: str | None = None
     """Why the transform may be wrong, if it may."""
 
-    def for_sizes(
+    def check_sizes(
         self, ir_shape: tuple[int, ...], visible_shape: tuple[int, ...], name: str
-    ) -> Array:
-        """The matrix, if images of these shapes can be this rig's."""
+    ) -> None:
+        """Refuse images that cannot be this rig's."""
         if (ir_shape[:2], visible_shape[:2]) != (self.ir_size, self.visible_size):
             raise FuselabError(
                 f"{name}: the transform is for {size_text(self.ir_size)} infrared and "
@@ -40,7 +40,6 @@ class Rig:
                 f"{size_text(ir_shape)} and {size_text(visible_shape)}",
                 "make one for these sizes",
             )
-        return self.matrix.copy()
 
 
 def models_to_try(model: str) -> tuple[str, ...]:
@@ -73,6 +72,12 @@ def fitted(ir_size: Size, visible_size: Size) -> Array:
     """The infrared image centred in the visible one, and as large as fits."""
     scale = min(visible_size[0] / ir_size[0], visible_size[1] / ir_size[1])
     return similarity(scale, 0, centre(ir_size), centre(visible_size))
+
+
+def stretched(source: tuple[int, ...], target: Size) -> Array:
+    """One image's outer edges on another's; they lie half a pixel outside the first centres."""
+    down, across = target[0] / source[0], target[1] / source[1]
+    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
 
 
 def to_unit(size: Size) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from ..._core.arrays import Array, check_image, size_text, to_gray
 from ..._core.errors import FuselabError
 from ..._filters.perspective import warp_perspective
-from .geometry import Size, magnification
+from .geometry import Size, magnification, stretched
 
 MOST_PAIRS = 32
 _LONGEST_SIDE = 1024
@@ -38,13 +38,13 @@ class View:
         if shrink < 0.8:
             small = (max(1, round(gray.shape[1] * shrink)), max(1, round(gray.shape[0] * shrink)))
             gray = cv2.resize(gray, small, interpolation=cv2.INTER_AREA)
-        to_view = np.linalg.inv(transform @ _stretch(gray.shape, self.size))
+        to_view = np.linalg.inv(transform @ stretched(gray.shape, self.size))
         gray = warp_perspective(gray, to_view, size, cv2.INTER_CUBIC)
         return _directions(gray, self.covers(transform, size))
 
     def covers(self, transform: Array, size: Size, margin: int = 0) -> Array:
         """Where on that canvas there are edges to see, and for ``margin`` pixels around."""
-        to_picture = np.linalg.inv(transform @ _stretch(self.picture.shape, self.size))
+        to_picture = np.linalg.inv(transform @ stretched(self.picture.shape, self.size))
         picture = warp_perspective(
             self.picture, to_picture, size, cv2.INTER_NEAREST, cv2.BORDER_CONSTANT
         )
@@ -123,12 +123,6 @@ def _picture(gray: Array) -> Array:
             hull = cv2.convexHull(np.concatenate(outlines))
             picture[cv2.fillConvexPoly(np.zeros_like(picture), hull, (255,)) == 0] = 0
     return picture if picture.any() else ~picture
-
-
-def _stretch(shape: tuple[int, ...], size: Size) -> Array:
-    """From a resized copy's pixels to the original's."""
-    y, x = size[0] / shape[0], size[1] / shape[1]
-    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
 
 
 def _blur(values: Array, sigma: float) -> Array:
