@@ -123,7 +123,7 @@ def test_the_background_does_not_flicker(cli, night, method, event):
         return np.abs(np.diff(np.array(images, float)[:, :, :70].mean(axis=(1, 2, 3)))).max()
 
     fuser = ThermalFuser(ThermalSettings(method=method))
-    alone = worst_step([fuser.fuse(frame, visible) for frame in frames])
+    alone = worst_step([fuser.fuse(frame, visible, np.eye(3)) for frame in frames])
     assert worst_step(load_video("out.mp4")[1]) < min(1.5, alone / 2)
 
 

@@ -122,7 +122,9 @@ def test_a_hot_object_that_enters_a_video_does_not_dim_the_rest(night):
     entered = counts.copy()
     entered[:150, :200] = 14000
     fuser = ThermalFuser(ThermalSettings())
-    before, after = (fuser.fuse(ir, night[1], elapsed=1 / 30) for ir in (counts, entered))
+    before, after = (
+        fuser.fuse(ir, night[1], np.eye(3), elapsed=1 / 30) for ir in (counts, entered)
+    )
     step, jump = (
         np.abs(f - before.astype(float))[250:].mean() for f in (after, fuse(entered, night[1]))
     )

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from .._core.arrays import Array, check_image, size_text, to_gray, white_level
+from .._core.arrays import Array, check_image, to_gray, white_level
 from .._core.errors import Advice, FuselabError, warn
 from .._core.false_colour import has_colour, is_false_colour
 from .._core.ranges import warn_if_dim
@@ -26,7 +26,7 @@ class ThermalFuser:
         self._method, self._options = settings.chosen_method, settings.method_options
         self._black_hot = settings.polarity == "black-hot"
         self._ir_colours = settings.colour_from == "ir"
-        self._data_range, self._settings = settings.data_range, settings
+        self._settings = settings
         self._smoother = TemporalSmoother()
         self._first = True
         self._coverage: tuple[object, Array | None] = None, None
@@ -35,7 +35,7 @@ class ThermalFuser:
         self,
         ir: Array,
         visible: Array,
-        to_visible: Array | None = None,
+        to_visible: Array,
         *,
         names: tuple[str, str] = ("the infrared image", "the visible image"),
         elapsed: float | None = None,
@@ -47,36 +47,31 @@ class ThermalFuser:
         video's previous frame. NaN in ``ir`` is no data, and the visible image shows there.
         """
         ir, visible = check_image(ir, names[0], allow_nan=True), check_image(visible, names[1])
-        size, white = visible.shape[:2], white_level(visible, names[1], self._data_range)
+        settings, size = self._settings, visible.shape[:2]
+        white = white_level(visible, names[1], settings.data_range)
         self._method.check_size(size, names[1])
-        if to_visible is None and ir.shape[:2] != size:
-            raise FuselabError(
-                f"{names[0]}: is {size_text(ir.shape)}, but {names[1]} is {size_text(size)}",
-                "align them",
-            )
         known = known_pixels(ir) if ir.dtype.kind == "f" and np.isnan(ir.min()) else None
         if known is not None:
             if not known.any() and elapsed is None:
                 raise FuselabError(f"{names[0]}: holds no data, only NaN")
             ir = without_nan(ir)
         if elapsed is None or self._first:
-            warn_if_dim(visible, names[1], self._data_range)
+            warn_if_dim(visible, names[1], settings.data_range)
             if not self._ir_colours:
                 _warn_if_coloured(ir, visible, names)
         self._smoother.elapsed, self._first = elapsed, False
-        heat = heat_levels(ir, self._black_hot, self._smoother, known, self._settings.range)
+        heat = heat_levels(ir, self._black_hot, self._smoother, known, settings.range)
         heat_has_colours = self._ir_colours and ir.ndim == 3
         colours, colours_white, covered = visible, white, None
         if self._ir_colours:
             colours, colours_white = ir, white_level(ir, names[0]) if heat_has_colours else 1.0
-        matrix = np.eye(3) if to_visible is None else to_visible
-        is_in_place = ir.shape[:2] == size and np.array_equal(matrix, np.eye(3))
+        is_in_place = ir.shape[:2] == size and np.array_equal(to_visible, np.eye(3))
         if not is_in_place:
-            heat = place(heat, matrix, size)
+            heat = place(heat, to_visible, size)
             if self._ir_colours:
-                colours = place(ir.astype(np.float32), matrix, size)
+                colours = place(ir.astype(np.float32), to_visible, size)
         if not is_in_place or known is not None:
-            covered = self._covered(ir.shape, matrix, size, known)
+            covered = self._covered(ir.shape, to_visible, size, known)
         if heat_has_colours and covered is not None:
             colours = colours * covered[..., None]
         pair = Pair(
@@ -87,8 +82,8 @@ class ThermalFuser:
             dtype=visible.dtype,
             white=white,
             smoother=self._smoother,
-            reading=partial(self._reading, ir, known, matrix, in_celsius),
-            wants_colour_bar=self._settings.colour_bar,
+            reading=partial(self._reading, ir, known, to_visible, in_celsius),
+            wants_colour_bar=settings.colour_bar,
             covered=covered,
             heat_has_colours=heat_has_colours,
         )

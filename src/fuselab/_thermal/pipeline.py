@@ -106,23 +106,10 @@ def fuse_thermal(
         >>> bool(image[32, 32] > 200), int(image[0, 0])
         (True, 30)
     """
-    settings = ThermalSettings(
-        method=method,
-        options=options,
-        polarity=polarity,
-        colour_from=colour_from,
-        data_range=data_range,
-        align=align,
-        transform=transform,
-        points=points,
-        palette=palette,
-        range=range,
-        colour_bar=colour_bar,
-        overrides=Overrides(
-            emissivity=emissivity, distance=distance, reflected_temperature=reflected_temperature
-        ),
+    overrides = Overrides(
+        emissivity=emissivity, distance=distance, reflected_temperature=reflected_temperature
     )
-    settings.check()
+    settings = ThermalSettings.from_arguments(locals())
     sources = open_sources(ir, visible, settings)
     return fuse_pair(sources, settings, progress or no_progress)[0]
 
