@@ -106,3 +106,23 @@ def test_the_visible_image_shows_where_there_is_no_data(method):
 def test_bad_settings_are_named(options, cause):
     with pytest.raises(fuselab.FuselabError, match=cause):
         fused(**options)
+
+
+@pytest.mark.parametrize("method", ["salient", "overlay"])
+def test_a_range_may_be_an_array(method):
+    image = fused(method=method, range=np.array([-20000, 20000], np.int16))
+    np.testing.assert_array_equal(image, fused(method=method, range=(-20000.0, 20000.0)))
+
+
+@pytest.mark.parametrize("ends", [(None, 40), ("cold", "hot"), 40, (1, 2, 3), "12"])
+def test_a_range_is_two_numbers(ends):
+    with pytest.raises(fuselab.FuselabError, match="a low number and then a higher"):
+        fused(range=ends)
+
+
+@pytest.mark.parametrize("method", ["overlay", "detail"])
+@pytest.mark.parametrize(("dtype", "white"), [("u1", 255), ("u2", 65535), ("f4", 1)])
+def test_black_hot_is_the_negative_of_white_hot(method, dtype, white):
+    ir = (degrees() / 100 * white).astype(dtype)
+    image = fused(white - ir, method=method, polarity="black-hot")
+    np.testing.assert_allclose(image, fused(ir, method=method), atol=1)

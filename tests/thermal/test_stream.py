@@ -65,3 +65,9 @@ def test_dead_pixels_are_mended(pair, dead):
         fuselab.ThermalStream(mend_dead_pixels=True).fuse(ir, visible) for ir in (faulty, counts)
     )
     assert np.quantile(cv2.absdiff(mended, clean)[5::37, 9::41], 0.9) < 8
+
+
+def test_opencv_can_draw_on_a_bgr_result_of_any_type(pair):
+    image = fuselab.ThermalStream(channel_order="bgr").fuse(pair[0], pair[1] / 255)
+    cv2.circle(image, (5, 5), 2, (1, 1, 1), cv2.FILLED)
+    assert image[5, 5].tolist() == [1, 1, 1]

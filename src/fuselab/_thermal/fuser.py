@@ -60,7 +60,7 @@ class ThermalFuser:
             if not self._ir_colours:
                 _warn_if_coloured(ir, visible, names)
         self._smoother.elapsed, self._first = elapsed, False
-        heat = heat_levels(ir, self._black_hot, self._smoother, known, settings.range)
+        heat = heat_levels(ir, self._black_hot, self._smoother, known, settings.limits)
         heat_has_colours = self._ir_colours and ir.ndim == 3
         colours, colours_white, covered = visible, white, None
         if self._ir_colours:
@@ -105,8 +105,9 @@ class ThermalFuser:
     def _reading(
         self, ir: Array, known: Array | None, to_visible: Array, in_celsius: bool
     ) -> Reading:
-        values, settings = sensor_values(ir, self._black_hot), self._settings
-        low, high = settings.range or steady_limits(values, known, self._smoother)
+        settings = self._settings
+        values = sensor_values(ir, self._black_hot and not in_celsius)  # degrees rise with heat
+        low, high = settings.limits or steady_limits(values, known, self._smoother)
         scale = Scale(low, high, settings.palette or DEFAULT_PALETTE, " °C" * in_celsius)
         return Reading(values, known, to_visible, scale)
 

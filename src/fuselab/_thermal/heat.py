@@ -43,10 +43,16 @@ def mended(ir: Array) -> Array:
 
 
 def sensor_values(ir: Array, black_hot: bool) -> Array:
-    """One float32 plane in the image's own units; for a picture, levels with hot as high."""
+    """One float32 plane in the image's own units, or a picture's levels, with hot as high.
+
+    A black-hot image gives the values of its negative.
+    """
     scale = _picture_scale(ir)
     values = to_gray(ir, scale or 1)
-    return 255 - values if black_hot and scale else values
+    if not black_hot:
+        return values
+    white = 255 if scale else 65535 if ir.dtype == np.uint16 else 1
+    return white - values
 
 
 def heat_levels(

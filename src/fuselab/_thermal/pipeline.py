@@ -138,4 +138,4 @@ def fuse_pair(
 
 
 def _speaks_of_values(settings: ThermalSettings) -> bool:
-    return bool(settings.range or settings.colour_bar or {"above", "below"} & {*settings.options})
+    return bool(settings.limits or settings.colour_bar or {"above", "below"} & {*settings.options})

@@ -53,6 +53,11 @@ class ThermalSettings:
     def method_options(self) -> Options:
         return parse_options(self.chosen_method.options, self.options, self.method)
 
+    @property
+    def limits(self) -> tuple[float, float] | None:
+        """The range as Python's floats. An array has no truth, and its integers can overflow."""
+        return None if self.range is None else (float(self.range[0]), float(self.range[1]))
+
     def check(self) -> None:
         """Refuse what is wrong whatever the images are."""
         parse_options(self.chosen_method.options, self.options, self.method)
@@ -82,7 +87,10 @@ class ThermalSettings:
             )
         if self.palette is not None:
             palette_colours(self.palette)
-        if self.range is not None and not (
-            np.shape(self.range) == (2,) and -np.inf < self.range[0] < self.range[1] < np.inf
-        ):
+        if self.range is not None and not _is_range(self.range):
             raise FuselabError(f"the range is {self.range}", "give a low number and then a higher")
+
+
+def _is_range(given: object) -> bool:
+    ends = np.asarray(given)
+    return ends.shape == (2,) and ends.dtype.kind in "uif" and -np.inf < ends[0] < ends[1] < np.inf

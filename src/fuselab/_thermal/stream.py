@@ -118,7 +118,7 @@ class ThermalStream:
 def _reversed(frame: Array) -> Array:
     """The first three channels, from the last to the first."""
     if frame.dtype not in (np.uint8, np.uint16, np.float32):
-        return frame[..., 2::-1]
+        return frame[..., 2::-1].copy()  # OpenCV cannot draw on a reversed view
     return cv2.cvtColor(frame, cv2.COLOR_BGRA2RGB if frame.shape[2] == 4 else cv2.COLOR_BGR2RGB)
 
 
