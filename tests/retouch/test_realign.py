@@ -3,11 +3,13 @@ from pathlib import Path
 import numpy as np
 
 import fuselab
+from fuselab._align.models import project
 from fuselab._core.work import no_progress
 from fuselab._retouch.realign import realigned
+from fuselab._retouch.record import Stroke
 from fuselab._retouch.sources import BrushSources, open_for_retouching
 from fuselab._stack.settings import StackSettings
-from stacks import shoot, slope
+from stacks import moved, shake, shoot, slope
 
 
 def test_aligning_again_does_not_even_out_a_specimens_light(tmp_path):
@@ -20,3 +22,23 @@ def test_aligning_again_does_not_even_out_a_specimens_light(tmp_path):
     after = realigned(stack.source, before, Path("a.json"), no_progress, **choices).record
     assert [frame.gains for frame in after.frames] == [frame.gains for frame in before.frames]
     assert after.frames[0].gains == [1]
+
+
+def test_a_frame_that_was_left_out_does_not_become_the_reference(tmp_path):
+    rendered, turns = slope(focuses=(0, 2, 4, 6))[0], shake("similarity", 4, 2)
+    for index, frame in enumerate(shoot(list(map(moved, rendered, turns)))):
+        fuselab.write(tmp_path / f"{index}.tif", frame)
+    stack = open_for_retouching([tmp_path], StackSettings(reference=2), None)
+    record = BrushSources(stack, no_progress).record
+    record.strokes.append(Stroke(3, 5, 0, [(50, 50)]))
+
+    def without(record, unticked):
+        choices = {"align": "similarity", "dust": False, "unticked": unticked}
+        return realigned(stack.source, record, Path("a.json"), no_progress, **choices).record
+
+    def in_its_frame(record):
+        point = np.add(record.strokes[0].points, record.area[:2])
+        return project(np.linalg.inv(record.frames[3].transform), point)
+
+    after = without(without(record, [1]), [2])
+    np.testing.assert_allclose(in_its_frame(after), in_its_frame(record), atol=0.3)

@@ -33,7 +33,9 @@ def realigned(
     """``path`` is the record's file, which is not written here."""
     ticked = [index for index in range(len(source)) if index not in unticked]
     _check_still_there(record, ticked)
-    reference = min(ticked, key=lambda index: abs(index - (record.result.reference or 0)))
+    # Only a frame that was in use has a transform, by which the strokes can follow.
+    in_use = [index for index in ticked if not record.frames[index].dropped] or ticked
+    reference = min(in_use, key=lambda index: abs(index - (record.result.reference or 0)))
     settings = replace(record.result, align=align, dust=dust, reference=reference)
     settings.check()
     found = _register_some(source, ticked, settings, progress)
