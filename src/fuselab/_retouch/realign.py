@@ -16,7 +16,7 @@ from .._stack.registration import Registration, register
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
 from .matching import frames_of, recorded_registration
-from .record import Area, Recipe, Record, Source, Stroke
+from .record import Area, Record, Source, Stroke
 from .sources import OpenedStack
 
 
@@ -36,7 +36,8 @@ def realigned(
     # Only a frame that was in use has a transform, by which the strokes can follow.
     in_use = [index for index in ticked if not record.frames[index].dropped] or ticked
     reference = min(in_use, key=lambda index: abs(index - (record.result.reference or 0)))
-    settings = replace(record.result, align=align, dust=dust, reference=reference)
+    record = record.with_settings(align=align, dust=dust, reference=reference)
+    settings = record.result
     settings.check()
     found = _register_some(source, ticked, settings, progress)
     _check_still_there(record, found.kept)
@@ -47,13 +48,9 @@ def realigned(
     def moved(points: Array) -> Array:
         return np.asarray(project(to_reference, points + record.area[:2]) - area[:2])
 
-    def recipe(old: Recipe) -> Recipe:
-        return replace(old, align=align, dust=dust, reference=reference)
-
     def stroke(old: Stroke) -> Stroke:
-        origin = old.source if isinstance(old.source, int) else recipe(old.source)
         points = [(x, y) for x, y in moved(np.array(old.points)).round(2).tolist()]
-        return replace(old, source=origin, points=points)
+        return replace(old, points=points)
 
     frames = [
         replace(
@@ -69,17 +66,12 @@ def realigned(
         record,
         frames=frames,
         area=area,
-        result=settings,
         strokes=list(map(stroke, record.strokes)),
         undone=[stroke(old) for old in record.undone if _is_there(old.source, found.kept)],
         marks=found.marks,
         local_motion=found.local.extent if found.local else None,
         trim=record.trim and _within(moved(np.reshape(record.trim, (2, 2))), area),
-        results=[
-            replace(kept, recipe=recipe(kept.recipe))
-            for kept in record.results
-            if _is_there(kept.recipe, found.kept)
-        ],
+        results=[kept for kept in record.results if _is_there(kept.recipe, found.kept)],
     )
     # From the record, so that the page shows what a replay will give.
     return OpenedStack(source, settings, new, recorded_registration(new, source, path, progress))

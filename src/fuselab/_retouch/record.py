@@ -1,8 +1,9 @@
 """The contents of a retouch file, which ``docs/viewer.md`` describes."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from .._io.stored import Versioned
 from .._stack.local_motion import Extent
@@ -95,3 +96,19 @@ class Record(Versioned):
         """Each once, with the result that lies beneath the strokes first."""
         used = (stroke.source for stroke in (*self.strokes, *self.undone))
         return list(dict.fromkeys([self.result, *used]))
+
+    def with_settings(self, **shared: object) -> Self:
+        """With other values for settings that all its results share."""
+
+        def changed(stroke: Stroke) -> Stroke:
+            if isinstance(stroke.source, int):
+                return stroke
+            return replace(stroke, source=replace(stroke.source, **shared))
+
+        return replace(
+            self,
+            result=replace(self.result, **shared),
+            strokes=list(map(changed, self.strokes)),
+            undone=list(map(changed, self.undone)),
+            results=[replace(kept, recipe=replace(kept.recipe, **shared)) for kept in self.results],
+        )

@@ -10,6 +10,7 @@ from .._core.work import Progress, reporting
 from .._io.output import Drafts
 from .._stack.settings import StackSettings
 from .matching import asks_for_another_method
+from .record import Recipe
 from .sources import BrushSources, open_for_retouching
 
 
@@ -32,8 +33,11 @@ def replay(
             f"{retouch}: was painted on another method or setting", "leave those options out"
         )
     sources = BrushSources(stack, progress, dtype=dtype)
-    sources.fuse_recorded(progress)
-    image, strokes = sources[sources.record.result][0].copy(), sources.record.strokes
+    record, strokes = sources.record, sources.record.strokes
+    for source in (record.result, *(stroke.source for stroke in strokes)):
+        if isinstance(source, Recipe):
+            sources.fuse(source, progress)
+    image = sources[record.result][0].copy()
     for stroke in reporting(strokes, "Retouching", len(strokes), progress):
         sources.paint(image, stroke)
-    sources.write(drafts, output, image[sources.record.trimmed], quality)
+    sources.write(drafts, output, image[record.trimmed], quality)

@@ -61,6 +61,7 @@ def open_for_retouching(
         return OpenedStack(open_source(files, settings), settings)
     record = read_record(retouch)
     settings = matching.recorded_settings(record, settings, retouch)
+    record = record.with_settings(dark=settings.dark, flat=settings.flat)  # they may have moved
     source = open_source(files, settings)
     matching.check_frames(record, source, retouch, progress)
     registration = matching.recorded_registration(record, source, retouch, progress)
@@ -112,11 +113,6 @@ class BrushSources:
 
     def discard(self, recipe: Recipe) -> None:
         self.results = {other: made for other, made in self.results.items() if other != recipe}
-
-    def fuse_recorded(self, progress: Progress) -> None:
-        for source in self.record.sources():
-            if isinstance(source, Recipe):
-                self.fuse(source, progress)
 
     def depth(self, progress: Progress) -> Array:
         """The adaptive method's depth map, whichever method made the result."""
