@@ -122,7 +122,9 @@ def test_each_channel_is_work_of_its_own(frames, tmp_path):
     with Viewer(tmp_path) as viewer:
         assert viewer.drop(folder)["stack"]["axes"] == {"channel": 2}
         viewer.post("stroke", layer="frame-3", **STROKE)
+        first = viewer.ready()["stack"]["id"]
         assert viewer.run("open_plane", channel=1)["stack"]["strokes"] == 0
+        assert "another tab" in viewer.post(f"open_plane?stack={first}", channel=0)["error"]
         second = fuselab.read(viewer.post("export", kind="tif")["saved"])
         assert viewer.run("open_plane", channel=0)["stack"]["strokes"] == 1
     np.testing.assert_array_equal(second, fuselab.fuse_stack(folder / "a.tif", channel=1).image)

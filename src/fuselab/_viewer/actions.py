@@ -61,7 +61,7 @@ def delete_recent(caller: Caller, form: forms.Recent) -> None:
 
 
 def open_plane(caller: Caller, form: forms.Plane) -> None:
-    caller.session.open_plane(**asdict(form))
+    caller.session.open_plane(caller.document, **asdict(form))
 
 
 def cancel(caller: Caller, _: forms.Nothing) -> None:

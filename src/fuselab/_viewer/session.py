@@ -114,9 +114,9 @@ class Session:
         self._begin_opening()
         self.worker.start(lambda: self._show(*reopen(work, self.worker.report)))
 
-    def open_plane(self, **axes: int | None) -> None:
+    def open_plane(self, document: Document, **axes: int | None) -> None:
         """Another channel, time point or position of the same files, with strokes of its own."""
-        place, painted = self.document.place, self.document.layers.canvas.record.result
+        place, painted = document.place, document.layers.canvas.record.result
         same = {name: getattr(painted, name) for name in ("axes", "select", "data_range")}
         settings = replace(self.settings, **same, **axes)
         dropped = place.files[0].is_relative_to(self.library.home)
