@@ -92,6 +92,13 @@ def test_explain_draws_the_target_and_the_ring(cli):
     assert (blue > red).sum() == 12
 
 
+def test_explain_never_replaces_a_frame_in_a_folder_of_sources(cli):
+    for name in ("fused", "frames/0", "frames/1"):
+        fuselab.write(f"{name}.png", np.full((16, 16), 100, np.uint8))
+    flags = "--metrics=refocus", "--explain=frames/0.png", "--overwrite"
+    cli("score", "fused.png", "frames", *flags).refused("is also an input")
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

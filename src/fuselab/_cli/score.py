@@ -10,7 +10,7 @@ import typer
 from .._core.errors import FuselabError
 from .._core.text import for_json, one_line
 from .._io.output import check_output
-from .._io.write import write
+from .._io.write import output_format, write
 from .._score.explain import draw_errors
 from .._score.score import listed_sources, score
 from .._score.scored_image import ScoredImage
@@ -71,13 +71,17 @@ def command(
 
     Example: fuselab score sharp.png near.jpg far.jpg --metrics qg,qnmi
     """
+    frames = listed_sources(sources or ())
     if explain:
         if not (ir or mask or boxes or "refocus" in (metrics or "").lower()):
             raise FuselabError(
                 "--explain draws TBC's target, so it needs --ir, --mask or --boxes",
                 "for a focus stack, add --metrics refocus",
             )
-        inputs = [path for path in (fused, *(sources or ()), ir, visible, truth, mask) if path]
+        output_format(explain)
+        inputs = [
+            one for one in (fused, *frames, ir, visible, truth, mask) if isinstance(one, Path)
+        ]
         check_output(explain, overwrite=overwrite, inputs=inputs)
     level = _percentile(percentile)
     parameters: dict[str, Any] = {
@@ -92,7 +96,7 @@ def command(
     with progress_bars() as progress:
         scores = score(
             fused,
-            sources or (),
+            frames,
             ir=ir,
             visible=visible,
             truth=truth,
@@ -106,9 +110,7 @@ def command(
     if explain:
         scored = ScoredImage(fused, ir, data_range, crop_border)
         if "refocus" in scores:
-            errors = refocus_errors(
-                scored.fused, scored.each(listed_sources(sources or ())), data_range
-            )
+            errors = refocus_errors(scored.fused, scored.each(frames), data_range)
             picture = draw_errors(scored.fused, errors, data_range)
         else:
             picture = draw_targets(scored, scored.target(mask, boxes, level, cold), ring)
