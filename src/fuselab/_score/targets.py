@@ -7,8 +7,7 @@ import numpy as np
 from .._core.arrays import Array, cast
 from ..metrics._gray import GrayImage
 from ..metrics._targets import PERCENTILE, RING, Percentile, ring_around
-from ..metrics._tbc import tbc_of
-from ..metrics._tbc_n import reach, tbc_n_of
+from ..metrics._tbc import reach, tbc_n_of, tbc_of
 from .scored_image import Boxes, ImageLike, Region, ScoredImage, connected_regions
 
 _TARGET_COLOUR = (255, 60, 40)

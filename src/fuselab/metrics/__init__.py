@@ -31,8 +31,7 @@ from ._scd import scd
 from ._sd import sd
 from ._sf import sf
 from ._ssim import ssim
-from ._tbc import tbc
-from ._tbc_n import tbc_n
+from ._tbc import tbc, tbc_n
 from ._vif import vif
 from ._viff import viff
 

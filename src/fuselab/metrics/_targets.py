@@ -27,14 +27,13 @@ _LEAST_STEP_IN_RANGE = 0.02
 def locate(
     fused: Image,
     ir: Array | None,
-    *,
     mask: Array | None,
     percentile: Percentile,
     cold: bool,
     crop_border: bool,
     data_range: float | None,
-) -> tuple[GrayImage, Array]:
-    """The fused image and its target, from the arguments that ``tbc`` and ``tbc_n`` share."""
+) -> tuple[Array, Array]:
+    """The gray fused image and its target, from the arguments that ``tbc`` and ``tbc_n`` share."""
     plane = as_gray_image(fused, "the fused image", data_range)
     if ir is not None:
         ir = check_image(ir, _IR)
@@ -47,10 +46,11 @@ def locate(
         window = inside
         plane = GrayImage(plane.pixels[window], plane.name, 255)
     if mask is not None:
-        return plane, mask[window]
+        return plane.pixels, mask[window]
     if ir is None:
         raise FuselabError("TBC needs the infrared image, or a mask of the targets")
-    return plane, find_target(ir[window], _IR, percentile, cold, data_range or plane.data_range)
+    white = data_range or plane.data_range
+    return plane.pixels, find_target(ir[window], _IR, percentile, cold, white)
 
 
 def find_target(
