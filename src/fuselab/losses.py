@@ -9,6 +9,7 @@ from ._core.arrays import GRAY_WEIGHTS
 from ._core.errors import FuselabError, require
 from ._core.options import check_choice
 from ._filters.windows import gaussian
+from ._score.shapes import check_batch_shape
 
 require("torch", extra="torch", purpose="fuselab.losses")
 
@@ -247,14 +248,7 @@ def _check(fused: Tensor, ir: Tensor, reference: Tensor) -> None:
 def _check_one(images: Tensor, name: str, fused: Tensor, *, floating: bool = True) -> None:
     if not isinstance(images, Tensor):
         raise FuselabError(f"{name}: must be a torch.Tensor, not {type(images).__name__}")
-    shape = tuple(images.shape)
-    if len(shape) != 4 or shape[1] not in (1, 3) or 0 in shape:
-        raise FuselabError(f"{name}: has shape {shape}", "give (N, 1, H, W) or (N, 3, H, W)")
-    if shape[0] != fused.shape[0] or shape[2:] != fused.shape[2:]:
-        raise FuselabError(
-            f"{name}: has shape {shape}, but fused has {tuple(fused.shape)}",
-            "give as many images, of one size",
-        )
+    check_batch_shape(name, tuple(images.shape), tuple(fused.shape))
     if images.device != fused.device:
         raise FuselabError(
             f"{name}: is on {images.device}, but fused is on {fused.device}", "use one device"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._core.arrays import Array
-from ..metrics._table import ALIASES, METRICS
+from ..metrics._table import metric_named
 from .results import Results
 from .scenes import Scene
 
@@ -105,7 +105,7 @@ def median_seconds(results: Results) -> dict[str, float]:
 def _column(results: Results, name: str) -> Column:
     methods, built_in = results.compared, name not in results.own_metrics
     if built_in:
-        metric = METRICS[ALIASES.get(name, name)]
+        metric = metric_named(name)
         meaning, higher_is_better = metric.summary, metric.higher_is_better
     else:
         meaning, higher_is_better = "Your own metric", results.own_metrics[name]

@@ -10,6 +10,7 @@ from .._core.errors import FuselabError, FuselabWarning, warn, warnings_to
 from .._core.work import Progress, no_progress, reporting
 from ..metrics._targets import PERCENTILE, RING, Percentile
 from .score import choose_metrics, score
+from .shapes import check_batch_shape
 
 
 class Batch(Protocol):
@@ -120,14 +121,7 @@ def score_batch(
 def _check(batch: Batch, name: str, fused: Batch) -> None:
     if not hasattr(batch, "shape"):
         raise FuselabError(f"{name}: must be an array or a tensor, not {type(batch).__name__}")
-    shape = tuple(batch.shape)
-    if len(shape) != 4 or shape[1] not in (1, 3) or 0 in shape:
-        raise FuselabError(f"{name}: has shape {shape}", "give (N, 1, H, W) or (N, 3, H, W)")
-    if shape[0] != fused.shape[0] or shape[2:] != tuple(fused.shape[2:]):
-        raise FuselabError(
-            f"{name}: has shape {shape}, but fused has {tuple(fused.shape)}",
-            "give as many images, of one size",
-        )
+    check_batch_shape(name, tuple(batch.shape), tuple(fused.shape))
     if getattr(batch, "is_meta", False):
         raise FuselabError(f"{name}: is on the meta device, which holds no values")
 

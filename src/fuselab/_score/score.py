@@ -17,7 +17,7 @@ from .._io.find import frame_files
 from ..metrics._conventions import CONVENTIONS, Colour, Convention
 from ..metrics._gray import GrayImage
 from ..metrics._spellings import metric_name
-from ..metrics._table import ALIASES, METRICS
+from ..metrics._table import ALIASES, METRICS, metric_named
 from ..metrics._targets import PERCENTILE, RING, Percentile
 from .scored_image import GIVE_TARGETS, Boxes, ImageLike, ScoredImage
 
@@ -107,7 +107,7 @@ def score(
     def matching(image: ImageLike, role: str) -> Channels:
         return _channels(*scored.beside(image, role), data_range, colour)
 
-    needs_gray = any(not METRICS[ALIASES.get(name, name)].in_colour for name in names)
+    needs_gray = any(not metric_named(name).in_colour for name in names)
     reading = reporting(listed, "reading", len(listed), progress) if listed and needs_gray else ()
     inputs = [matching(source, f"source {i}") for i, source in enumerate(reading)]
     if visible is not None and scored.ir is not None:
@@ -119,17 +119,17 @@ def score(
     target = cache(lambda: scored.target(mask, boxes, percentile, cold))
     scores = {}
     for name in reporting(names, "scoring", len(names), progress):
-        key = ALIASES.get(name, name)
-        if METRICS[key].needs == "targets":
-            scores[name] = METRICS[key].function(result[0], mask=target(), ring=ring, cold=cold)
-        elif METRICS[key].in_colour:
+        metric = metric_named(name)
+        if metric.needs == "targets":
+            scores[name] = metric.function(result[0], mask=target(), ring=ring, cold=cold)
+        elif metric.in_colour:
             if not listed:
                 raise FuselabError(f"{name} is for the frames of a focus stack, not for infrared")
             frames = scored.each(reporting(listed, name, len(listed), progress))
-            scores[name] = METRICS[key].function(scored.fused, frames, data_range=data_range)
+            scores[name] = metric.function(scored.fused, frames, data_range=data_range)
         else:
-            others = references if METRICS[key].needs == "references" else inputs
-            scores[name] = _measure(key, toolkit, result, others)
+            others = references if metric.needs == "references" else inputs
+            scores[name] = _measure(ALIASES.get(name, name), toolkit, result, others)
     return scores
 
 

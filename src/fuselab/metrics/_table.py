@@ -89,3 +89,8 @@ METRICS = {
     ),
 }
 ALIASES = {"qabf": "qg"}
+
+
+def metric_named(name: str) -> Metric:
+    """By its own name or an alias."""
+    return METRICS[ALIASES.get(name, name)]

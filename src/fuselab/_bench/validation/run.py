@@ -13,7 +13,7 @@ from ..._core.work import Progress, no_progress, reporting
 from ..._io.output import Drafts, check_output
 from ..._io.pairs import name_key
 from ..._score.score import choose_metrics
-from ...metrics._table import ALIASES, METRICS
+from ...metrics._table import metric_named
 from ..cases import CaseOptions
 from ..dataset import open_dataset
 from ..scenes import Scene
@@ -125,7 +125,7 @@ def validate(
     rows = _score_all(trial, found.scenes, found.problems, progress or no_progress)
     if not rows:
         raise FuselabError(f"{dataset}: no pair could be scored ({found.problems[0]})")
-    lower = {n for n in trial.metrics if not METRICS[ALIASES.get(n, n)].higher_is_better}
+    lower = {n for n in trial.metrics if not metric_named(n).higher_is_better}
     result = _gather(trial, rows, lower, found.problems)
     if output:
         scenes = list(rows)
