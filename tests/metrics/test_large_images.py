@@ -42,7 +42,7 @@ def test_progress_counts_sources_and_metrics(enlarge):
     calls = []
     fuselab.score(*images((20, 30)), metrics="en,qp", progress=lambda *call: calls.append(call))
     finished = [(stage, done) for stage, done, total in calls if done == total]
-    assert finished == [("reading", 3), ("qp", 3), ("scoring", 2)]
+    assert finished == [("Reading", 3), ("qp", 3), ("Scoring", 2)]
 
 
 @pytest.mark.parametrize("values", [[3], [0, 0], [1, 900], [0, 0, 5, 7], range(1001), range(5000)])

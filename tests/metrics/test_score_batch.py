@@ -74,7 +74,7 @@ def test_options_reach_each_image(targets):
     steps = []
     options |= {targets: torch.tensor(batch(given)), "progress": lambda *step: steps.append(step)}
     assert_equal(score_batch(batch(fused), truth=batch(truth), **options), rows)
-    assert steps[-1] == ("scoring", 2, 2)
+    assert steps[-1] == ("Scoring", 2, 2)
 
 
 def test_a_warning_names_the_image_and_points_at_the_caller():

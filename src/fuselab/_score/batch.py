@@ -106,7 +106,7 @@ def score_batch(
         )
 
     rows, count = [], fused.shape[0]
-    for index in reporting(range(count), "scoring", count, progress or no_progress):
+    for index in reporting(range(count), "Scoring", count, progress or no_progress):
         caught: list[FuselabWarning] = []
         try:
             with warnings_to(caught.append):

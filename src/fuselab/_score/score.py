@@ -108,7 +108,7 @@ def score(
         return _channels(*scored.beside(image, role), data_range, colour)
 
     needs_gray = any(not metric_named(name).in_colour for name in names)
-    reading = reporting(listed, "reading", len(listed), progress) if listed and needs_gray else ()
+    reading = reporting(listed, "Reading", len(listed), progress) if listed and needs_gray else ()
     inputs = [matching(source, f"source {i}") for i, source in enumerate(reading)]
     if visible is not None and scored.ir is not None:
         ranged, white = with_white(scored.ir, data_range, infrared=True)
@@ -118,7 +118,7 @@ def score(
     references = inputs if truth is None else [matching(truth, "the truth")]
     target = cache(lambda: scored.target(mask, boxes, percentile, cold))
     scores = {}
-    for name in reporting(names, "scoring", len(names), progress):
+    for name in reporting(names, "Scoring", len(names), progress):
         metric = metric_named(name)
         if metric.needs == "targets":
             scores[name] = metric.function(result[0], mask=target(), ring=ring, cold=cold)
