@@ -1,8 +1,8 @@
 from . import metrics
 from ._bench.api import bench
 from ._bench.table import BenchResult
+from ._bench.validation.api import validate
 from ._bench.validation.result import ValidationResult
-from ._bench.validation.run import validate
 from ._core.errors import FuselabError, FuselabWarning
 from ._io.metadata import Metadata
 from ._io.read import read

@@ -41,3 +41,39 @@ def test_swapped_infrared_and_visible(blue):
     photo = np.dstack([PICTURE, PICTURE, (blue * PICTURE).astype(np.uint8)])
     with pytest.warns(fuselab.FuselabWarning, match="give the infrared (image|one) first"):
         fuselab.fuse_thermal(photo, PICTURE, align="none")
+
+
+@pytest.fixture
+def saturated(cli):
+    """Pairs whose hottest pixels tie, which TBC warns of."""
+    ir = np.tile(np.arange(64, dtype=np.uint8), (48, 1))
+    ir[5:40, 5:30] = 255
+    fuselab.write("pairs/ir/1.png", ir)
+    for folder in ("pairs/vi", "results"):
+        fuselab.write(f"{folder}/1.png", PICTURE)
+
+
+def test_each_command_advises_only_the_flags_that_it_has(cli, saturated, monkeypatch):
+    monkeypatch.setenv("FUSELAB_THREADS", "1")
+    score = cli("score", "results/1.png", "--ir=pairs/ir/1.png", "--metrics=tbc").err
+    validate = cli("validate", "pairs", "-o", "a", "--metrics=tbc", "--no-sweep").err
+    bench = cli("bench", "pairs", "-o", "b", "--metrics=tbc", "--fused=results").err
+    assert "of the image; use --percentile auto, or give the targets as --mask or --boxes" in score
+    assert "of the image; use --percentile auto\n" in validate
+    assert "of the image\n" in bench
+
+
+@pytest.mark.parametrize("command", ["bench", "validate"])
+def test_tbc_over_a_dataset_of_stacks(cli, command):
+    for name in ("a-A", "a-B"):
+        fuselab.write(f"stacks/{name}.png", PICTURE)
+    cli(command, "stacks", "-o", "out", "--metrics=tbc").refused("a dataset of infrared")
+
+
+def test_validate_words_a_scene_s_problem_with_its_own_flags(cli):
+    for name in ("a-A", "a-B", "a-gt", "b-A", "b-B", "c-B", "c-gt"):
+        fuselab.write(f"stacks/{name}.png", PICTURE)
+    fuselab.write("stacks/c-A.tif", PICTURE.astype(np.float32) * 30)
+    said = cli("validate", "stacks", "-o", "out", "--metrics=en", "--no-sweep").err
+    assert "b has no truth, as other scenes do; add it\n" in said
+    assert "give --data-range" in said

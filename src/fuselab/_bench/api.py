@@ -17,6 +17,7 @@ from .._jobs.cluster import on_cluster
 from .._jobs.groups import RECORDS
 from .._jobs.job import Job, Outcome
 from .._jobs.runner import Mapper, check_replaceable
+from .advice import limited_to
 from .folders import named_folders, subfolder
 from .own import Function, never_reused
 from .report import LATEX, write_latex
@@ -25,6 +26,9 @@ from .request import Request
 from .run import Plan, Runner, carry_out, file_name, plan
 from .statistics import Summary
 from .table import BenchResult, tabulate
+
+_SETTINGS = frozenset({"align", "crop_border", "data_range", "margin", "overwrite", "truth"})
+"""Those that a remedy for one scene may name."""
 
 
 def bench(
@@ -164,7 +168,7 @@ def run_all(
 
     Of several datasets, each has its own folder in ``output`` and in every folder of results.
     """
-    several = len(datasets) > 1
+    several, wording = len(datasets) > 1, limited_to(_SETTINGS, wording)
     plans: dict[str, Plan] = {}
     for name, path in datasets.items():
         folder, its_request = output, request

@@ -1,12 +1,14 @@
 """Opening a dataset, and keeping only scenes that can be compared with each other."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from .._core.errors import Advice, FuselabError, Wording, python_wording, worded
 from .._io.pairs import name_key
+from .._score.score import choose_metrics
+from .._score.scored_image import GIVE_TARGETS
 from .layouts import folder_dataset
 from .listing import listed_dataset
 from .scenes import Dataset, Scene
@@ -48,6 +50,21 @@ def open_dataset(
     truth_text = " and a truth" if fewest.truth else ""
     dataset.layout += f", with {count_text} sources{truth_text} a scene"
     return dataset
+
+
+def metrics_for(
+    scenes: list[Scene], names: Iterable[str] | str | None, convention: str, *, truth: bool
+) -> list[str]:
+    """The names, checked against what the scenes hold; ``None`` gives all that apply."""
+    most = max(len(scene.sources) for scene in scenes)
+    try:
+        return choose_metrics(
+            names, convention, sources=most, targets=scenes[0].thermal, truth=truth
+        )
+    except FuselabError as error:
+        if error.remedies != GIVE_TARGETS:
+            raise
+        raise FuselabError(error.cause, "use a dataset of infrared and visible pairs") from None
 
 
 def _lacks_truth(scene: Scene) -> FuselabError:

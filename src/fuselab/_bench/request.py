@@ -10,11 +10,11 @@ from .._align.models import ALIGNMENTS
 from .._core.errors import Advice, FuselabError
 from .._core.options import check_choice
 from .._io.pairs import name_key
-from .._score.score import choose_metrics
 from .._stack.methods import DEFAULT_STACK_METHOD
 from .._stack.settings import StackSettings
 from .._thermal.methods import DEFAULT_THERMAL_METHOD
 from .._thermal.settings import ThermalSettings
+from .dataset import metrics_for
 from .own import Function
 from .report.latex import LatexStyle
 from .scenes import Scene
@@ -87,15 +87,10 @@ def chosen_scoring(request: Request, scenes: list[Scene]) -> Scoring:
     if request.data_range is not None and not 0 < request.data_range < float("inf"):
         raise FuselabError(f"the data range must be a positive number, not {request.data_range}")
     only_own = request.own_metrics and request.metrics is not None and not request.metrics
-    metrics = choose_metrics(
-        None if only_own else request.metrics,
-        request.convention,
-        sources=max(len(scene.sources) for scene in scenes),
-        targets=scenes[0].thermal,
-        truth=scenes[0].truth is not None,
-    )
+    names = None if only_own else request.metrics
+    metrics = metrics_for(scenes, names, request.convention, truth=scenes[0].truth is not None)
     return Scoring(
-        metrics=() if only_own else tuple(dict.fromkeys(metrics)),
+        metrics=() if only_own else tuple(metrics),
         convention=request.convention,
         data_range=request.data_range,
         margin=request.margin,

@@ -9,7 +9,13 @@ import typer
 from .._bench.cases import TITLES, CaseOptions
 from .._bench.flaws import FLAWS
 from .._bench.validation.result import defined_mean
-from .._bench.validation.run import DEFAULT_METRICS, DEFAULT_STACK_METRICS, sample_index, validate
+from .._bench.validation.run import (
+    DEFAULT_METRICS,
+    DEFAULT_STACK_METRICS,
+    Request,
+    run_validation,
+    sample_index,
+)
 from .._core.errors import FuselabError
 from .._core.text import one_line
 from .shared import (
@@ -21,7 +27,7 @@ from .shared import (
     Seed,
     option,
 )
-from .terminal import progress_bars, say
+from .terminal import as_flag, progress_bars, say
 
 _DEFAULTS = CaseOptions()
 
@@ -36,7 +42,7 @@ def command(
         ),
     ] = None,
     convention: Convention = "paper",
-    sample: Annotated[str | None, option("NAME", "The pair to show. [default: the first]")] = None,
+    sample: Annotated[str | None, option("NAME", "The scene to show. [default: the first]")] = None,
     percentile: Annotated[
         float, option("X", "The infrared percentile at which the target begins.")
     ] = _DEFAULTS.percentile,
@@ -55,23 +61,20 @@ def command(
 
     Example: fuselab validate msrs -o validation --metrics tbc,qg --sample 00004N
     """
+    request = Request(
+        metrics=metrics,
+        own_metrics={},
+        convention=convention,
+        case_options={"percentile": percentile, "loss": loss, "noise": noise, "wash": wash},
+        seed=seed,
+        sweep=sweep,
+        sample=sample,
+        data_range=data_range,
+        crop_border=crop_border,
+    )
     with progress_bars() as progress:
-        result = validate(
-            dataset,
-            output,
-            metrics=metrics,
-            convention=convention,
-            percentile=percentile,
-            loss=loss,
-            noise=noise,
-            wash=wash,
-            seed=seed,
-            sweep=sweep,
-            sample=sample,
-            data_range=data_range,
-            crop_border=crop_border,
-            overwrite=overwrite,
-            progress=progress,
+        result = run_validation(
+            dataset, output, request, overwrite=overwrite, progress=progress, wording=as_flag
         )
     index, cases = sample_index(result.scenes, sample), result.scores.items()
     of_sample = {case: {n: v[index] for n, v in scores.items()} for case, scores in cases}

@@ -21,7 +21,10 @@ from .labels.target import box, covered_pixels
 ImageLike = Array | FilePath
 Boxes = FilePath | Array | Sequence[Sequence[float]]
 
-GIVE_TARGETS = (Advice("give the infrared image as {ir}"), "a mask or boxes")
+GIVE_TARGETS = (
+    Advice("give the infrared image as {ir}"),
+    Advice("the targets as {mask} or {boxes}"),
+)
 _MOST_MASK_LEVELS = 64
 
 

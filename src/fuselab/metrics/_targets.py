@@ -19,6 +19,7 @@ Percentile = float | Literal["auto"]
 PERCENTILE = 98.0
 RING = 5
 _IR = "the infrared image"
+_MARK_THEM = Advice("give the targets as {mask} or {boxes}")
 _MOST_GROWTH = 3  # by ties, over the share that the percentile asks for
 _LEAST_STEP_IN_NOISE = 3.0  # the brightest 2% of pure noise is 2.4 sigma above the rest
 _LEAST_STEP_IN_RANGE = 0.02
@@ -105,12 +106,12 @@ def _doubt(heat: Array, target: Array, percentile: Percentile) -> Message | None
         return Message(
             f"ties make it cover {count / target.size:.1%} of the image",
             Advice("use {percentile}", percentile="auto"),
-            "give a mask or boxes",
+            _MARK_THEM,
         )
     step = heat[target].mean() - heat[ring_around(target, RING)].mean()
     least = _LEAST_STEP_IN_NOISE * noise_level(heat), _LEAST_STEP_IN_RANGE * float(np.ptp(heat))
     if step < max(least):
-        return Message("there is hardly any thermal contrast at its edge", "give a mask or boxes")
+        return Message("there is hardly any thermal contrast at its edge", _MARK_THEM)
     return None
 
 

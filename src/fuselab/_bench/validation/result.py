@@ -18,12 +18,12 @@ class ValidationResult:
     ``sharpened``, ``noisy``, ``stretched``, ``haloed``, ``ghosted``, ``tinted`` and ``copied``.
 
     Attributes:
-        scenes: The names of the pairs that were scored.
+        scenes: The names of the scenes that were scored.
         scores: ``scores[case][metric]`` has a value for each scene.
         rates: ``rates[case][metric]`` is the share of scenes where that degraded case scores
             strictly worse than the ideal one. A scene with an undefined score counts against it.
         sweeps: ``sweeps[case][strength][metric]`` has a value for each scene.
-        problems: A line for each pair that could not be scored.
+        problems: A line for each scene that could not be scored.
     """
 
     scenes: tuple[str, ...] = field(repr=False)

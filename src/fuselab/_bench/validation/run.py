@@ -1,21 +1,21 @@
 """Checking metrics against known flaws, over a dataset."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from ..._core.arrays import FilePath
-from ..._core.errors import FuselabError, FuselabWarning, warn, warnings_to
+from ..._core.errors import FuselabError, FuselabWarning, Wording, warn, warnings_to, worded
 from ..._core.options import parse_options
-from ..._core.work import Progress, no_progress, reporting
+from ..._core.work import Progress, reporting
 from ..._io.output import Drafts, check_output
 from ..._io.pairs import name_key
-from ..._score.score import choose_metrics
 from ...metrics._table import metric_named
+from ..advice import limited_to, remedies_among
 from ..cases import CaseOptions
-from ..dataset import open_dataset
+from ..dataset import metrics_for, open_dataset
 from ..scenes import Scene
 from .report import file_names, write_report
 from .result import Scores, ValidationResult, share_worse
@@ -25,114 +25,86 @@ from .trial import OwnMetric, Row, Trial
 
 DEFAULT_METRICS = "tbc,tbc_n,ag,en"
 DEFAULT_STACK_METRICS = "refocus,qg,qnmi"
-_DEFAULTS = CaseOptions()
+_SETTINGS = frozenset({"crop_border", "data_range", "percentile"})
+"""Those that a remedy for one scene may name."""
 
 
-def validate(
-    dataset: FilePath,
-    output: FilePath | None = None,
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """:func:`fuselab.validate` describes each. ``case_options`` are for ``CaseOptions``."""
+
+    metrics: Iterable[str] | str | None
+    own_metrics: Mapping[str, OwnMetric]
+    convention: str
+    case_options: Mapping[str, object]
+    seed: int
+    sweep: bool
+    sample: str | None
+    data_range: float | None
+    crop_border: bool
+
+
+def run_validation(
+    dataset: Path,
+    output: Path | None,
+    request: Request,
     *,
-    metrics: Iterable[str] | str | None = None,
-    own_metrics: Mapping[str, OwnMetric] | None = None,
-    convention: str = "paper",
-    percentile: float = _DEFAULTS.percentile,
-    loss: float = _DEFAULTS.loss,
-    noise: float = _DEFAULTS.noise,
-    wash: float = _DEFAULTS.wash,
-    seed: int = 0,
-    sweep: bool = True,
-    sample: str | None = None,
-    data_range: float | None = None,
-    crop_border: bool = False,
-    overwrite: bool = False,
-    progress: Progress | None = None,
+    overwrite: bool,
+    progress: Progress,
+    wording: Wording,
 ) -> ValidationResult:
-    """Make an ideal fusion and flawed ones of each scene, and see how metrics rank them.
-
-    An infrared pair gets the TBC paper's three flaws. A focus stack is oversharpened, made noisy,
-    stretched, given halos, ghosts or a colour shift, and replaced by one of its frames.
-
-    Args:
-        dataset: Infrared and visible pairs or aligned focus stacks, as ``fuselab bench`` reads.
-        output: A folder for the scores and the figures.
-        metrics: Names from ``fuselab list``. By default, ``tbc``, ``tbc_n``, ``ag`` and ``en``, or
-            for stacks ``refocus``, ``qg`` and ``qnmi``; or all of another convention's.
-        own_metrics: Named functions of ``(fused, ir, visible)``, which are gray ``uint8`` arrays;
-            or for stacks, of ``(fused, *frames)`` in ``uint8``. Higher must be better.
-        convention: Whose definitions ``metrics`` follow.
-        percentile: The infrared percentile at which the target begins.
-        loss: How far the target fades into the visible image in the ``lost`` case, up to 1.
-        noise: The sigma of the ``noisy`` case, on 0..1.
-        wash: The share of white that is mixed into the ``washed`` case.
-        seed: For the noise.
-        sweep: Also score each degradation at several strengths.
-        sample: The pair whose cases are drawn in ``output``; by default, the first.
-        data_range: The visible images' white, for 12-bit data or floats outside 0..1.
-        crop_border: Cut away a uniform border, such as DroneVehicle's.
-        overwrite: Replace files in ``output``.
-        progress: Called as ``progress(stage, done, total)``.
-
-    Returns:
-        Every score, and how often each metric put the ideal fusion first.
-
-    Examples:
-        TBC prefers the ideal fusion of this pair to one that has lost its warm target.
-
-        >>> import numpy as np, fuselab
-        >>> visible = np.random.default_rng(0).integers(40, 80, (64, 64), np.uint8)
-        >>> ir = np.full((64, 64), 30, np.uint8)
-        >>> ir[20:30, 20:30] = 220
-        >>> fuselab.write("pairs/ir/1.png", ir)
-        >>> fuselab.write("pairs/vi/1.png", visible)
-        >>> fuselab.validate("pairs", metrics="tbc", sweep=False).rates["lost"]
-        {'tbc': 1.0}
-    """
-    options = parse_options(
-        CaseOptions,
-        {"percentile": percentile, "loss": loss, "noise": noise, "wash": wash},
-        "validate",
-    )
-    if seed < 0:
-        raise FuselabError(f"the seed must not be negative, as {seed} is")
-    found = open_dataset(Path(dataset), skip=[Path(output)] if output else (), use_truth=False)
-    if not (thermal := found.scenes[0].thermal):
-        if options != _DEFAULTS or crop_border:
+    options = parse_options(CaseOptions, request.case_options, "validate")
+    if request.seed < 0:
+        raise FuselabError(f"the seed must not be negative, as {request.seed} is")
+    wording = limited_to(_SETTINGS, wording)
+    opened = partial(open_dataset, dataset, skip=[output] if output else (), wording=wording)
+    found = opened(use_truth=False)
+    if not found.scenes[0].thermal:
+        if options != CaseOptions() or request.crop_border:
             raise FuselabError(
                 f"{dataset}: holds focus stacks, but percentile, loss, noise, wash and cropping "
                 "are for infrared pairs"
             )
-        found = open_dataset(Path(dataset), skip=[Path(output)] if output else ())
-    if metrics is None and convention == "paper":
-        metrics = DEFAULT_METRICS if thermal else DEFAULT_STACK_METRICS
-    most = max(len(scene.sources) for scene in found.scenes)
-    trial = (partial(ThermalTrial, options=options) if thermal else partial(StackTrial))(
-        metrics=choose_metrics(metrics, convention, sources=most, targets=thermal, truth=False),
-        own_metrics=own_metrics or {},
-        convention=convention,
-        seed=int(seed),
-        sweep=sweep,
-        data_range=data_range,
-        crop_border=crop_border,
-    )
-    if twice := set(trial.metrics) & set(trial.own_metrics):
-        raise FuselabError(f"your metric {twice.pop()!r} has a built-in one's name", "rename it")
-    if sample is not None:
-        trial.panels(found.scenes[sample_index([scene.name for scene in found.scenes], sample)])
-    for name in file_names(trial) if output else ():
-        check_output(Path(output or "") / name, overwrite=overwrite)
+        found = opened(use_truth=True)
+    trial = _trial(request, options, found.scenes)
+    if request.sample is not None:  # a sample that cannot be drawn is refused before the slow work
+        names = [scene.name for scene in found.scenes]
+        trial.panels(found.scenes[sample_index(names, request.sample)])
+    if output:
+        for name in file_names(trial):
+            check_output(output / name, overwrite=overwrite)
     for note in found.notes:
         warn(note)
-    rows = _score_all(trial, found.scenes, found.problems, progress or no_progress)
+    rows, failures = _score_all(trial, found.scenes, progress)
+    problems = [*found.problems, *(worded(failure, wording) for failure in failures)]
     if not rows:
-        raise FuselabError(f"{dataset}: no pair could be scored ({found.problems[0]})")
-    lower = {n for n in trial.metrics if not metric_named(n).higher_is_better}
-    result = _gather(trial, rows, lower, found.problems)
+        raise FuselabError(f"{dataset}: no scene could be scored ({problems[0]})")
+    lower = {name for name in trial.metrics if not metric_named(name).higher_is_better}
+    result = _gather(trial, rows, lower, problems)
     if output:
         scenes = list(rows)
-        shown = scenes[sample_index(result.scenes, sample)]
+        shown = scenes[sample_index(result.scenes, request.sample)]
         with Drafts(overwrite=overwrite) as drafts:
-            write_report(drafts, Path(output), result, trial, scenes, shown, lower)
+            write_report(drafts, output, result, trial, scenes, shown, lower)
     return result
+
+
+def _trial(request: Request, options: CaseOptions, scenes: list[Scene]) -> Trial:
+    thermal, names = scenes[0].thermal, request.metrics
+    if names is None and request.convention == "paper":
+        names = DEFAULT_METRICS if thermal else DEFAULT_STACK_METRICS
+    metrics = metrics_for(scenes, names, request.convention, truth=False)
+    if twice := set(metrics) & set(request.own_metrics):
+        raise FuselabError(f"your metric {twice.pop()!r} has a built-in one's name", "rename it")
+    return (partial(ThermalTrial, options=options) if thermal else partial(StackTrial))(
+        metrics=metrics,
+        own_metrics=request.own_metrics,
+        convention=request.convention,
+        seed=int(request.seed),
+        sweep=request.sweep,
+        data_range=request.data_range,
+        crop_border=request.crop_border,
+    )
 
 
 def sample_index(names: Iterable[str], sample: str | None) -> int:
@@ -142,24 +114,24 @@ def sample_index(names: Iterable[str], sample: str | None) -> int:
     for wanted in (sample, Path(sample).stem) if sample is not None else (listed[0],):
         if name_key(wanted) in keys:
             return keys.index(name_key(wanted))
-    raise FuselabError(f"no pair is named {sample!r}: choose one such as {listed[0]!r}")
+    raise FuselabError(f"no scene is named {sample!r}: choose one such as {listed[0]!r}")
 
 
 def _score_all(
-    trial: Trial, scenes: list[Scene], problems: list[str], progress: Progress
-) -> dict[Scene, Row]:
+    trial: Trial, scenes: list[Scene], progress: Progress
+) -> tuple[dict[Scene, Row], list[FuselabError]]:
     """One after another, so a user's metric need not be safe in threads."""
-    rows = {}
+    rows, failures = {}, []
     for scene in reporting(scenes, "Scoring", len(scenes), progress):
         caught: list[FuselabWarning] = []
         with warnings_to(caught.append):
             try:
                 rows[scene] = trial.run(scene)
             except FuselabError as error:
-                problems.append(str(error))
-        for cause, remedies in {note.cause: note.remedies for note in caught}.items():
-            warn(f"{scene.name}: {cause}", *remedies)
-    return rows
+                failures.append(FuselabError(*error.args))  # without the images in its traceback
+        for cause, note in {note.cause: note for note in caught}.items():
+            warn(f"{scene.name}: {cause}", *remedies_among(_SETTINGS, note))
+    return rows, failures
 
 
 def _gather(
