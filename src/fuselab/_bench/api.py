@@ -108,7 +108,7 @@ def bench(
         {'max': {'heat': 200.0}, 'mean': {'heat': 150.0}}
     """
     request = Request(
-        methods=[name.lower() for name in _names(methods)],
+        methods=_names(methods),
         own_methods=_by_name(own_methods),
         options=options or {},
         fused=_folders(fused),

@@ -6,9 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._core.errors import Advice, FuselabError, Wording, python_wording, worded
+from .._core.options import check_choice
 from .._io.pairs import name_key
 from .._score.score import choose_metrics
 from .._score.scored_image import GIVE_TARGETS
+from ..metrics._conventions import CONVENTIONS
 from .layouts import folder_dataset
 from .listing import listed_dataset
 from .scenes import Dataset, Scene
@@ -53,9 +55,20 @@ def open_dataset(
 
 
 def metrics_for(
-    scenes: list[Scene], names: Iterable[str] | str | None, convention: str, *, truth: bool
+    scenes: list[Scene],
+    names: Iterable[str] | str | None,
+    convention: str,
+    *,
+    truth: bool,
+    own: bool,
 ) -> list[str]:
-    """The names, checked against what the scenes hold; ``None`` gives all that apply."""
+    """The names, checked against what the scenes hold; ``None`` gives all that apply.
+
+    There may be none if the user has their ``own`` metrics.
+    """
+    if own and names is not None and not names:
+        check_choice(convention, CONVENTIONS, "convention")
+        return []
     most = max(len(scene.sources) for scene in scenes)
     try:
         return choose_metrics(

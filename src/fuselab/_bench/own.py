@@ -72,6 +72,18 @@ def own_scores(
     return scores, faults
 
 
+def guarded_metric(name: str, function: Function) -> Function:
+    """The metric, with any fault of its own turned into an error that says where it arose."""
+
+    def metric(*images: Array) -> float:
+        try:
+            return float(function(*images))
+        except _FAULTS as fault:
+            raise FuselabError(f"the metric {name} {_described(fault)}") from fault
+
+    return metric
+
+
 def _fuse(
     function: Function, scene: Scene, output: Path, data_range: float | None, drafts: Drafts
 ) -> float | str:

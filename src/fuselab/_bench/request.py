@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .._align.models import ALIGNMENTS
+from .._align.models import ALIGNMENTS, STACK_ALIGNMENTS
 from .._core.errors import Advice, FuselabError
 from .._core.options import check_choice
 from .._io.pairs import name_key
@@ -86,11 +86,10 @@ def chosen_scoring(request: Request, scenes: list[Scene]) -> Scoring:
         )
     if request.data_range is not None and not 0 < request.data_range < float("inf"):
         raise FuselabError(f"the data range must be a positive number, not {request.data_range}")
-    only_own = request.own_metrics and request.metrics is not None and not request.metrics
-    names = None if only_own else request.metrics
-    metrics = metrics_for(scenes, names, request.convention, truth=scenes[0].truth is not None)
+    truth, own = scenes[0].truth is not None, bool(request.own_metrics)
+    metrics = metrics_for(scenes, request.metrics, request.convention, truth=truth, own=own)
     return Scoring(
-        metrics=() if only_own else tuple(metrics),
+        metrics=tuple(metrics),
         convention=request.convention,
         data_range=request.data_range,
         margin=request.margin,
@@ -99,10 +98,10 @@ def chosen_scoring(request: Request, scenes: list[Scene]) -> Scoring:
 
 
 def chosen_methods(request: Request, thermal: bool) -> list[Settings]:
-    names = list(request.methods)
+    names = [name.lower() for name in request.methods]
     if not (names or request.fused or request.own_methods):
         names = [DEFAULT_THERMAL_METHOD] if thermal else [DEFAULT_STACK_METHOD, "bs-qebif"]
-    check_choice(request.align, ALIGNMENTS, "alignment")
+    check_choice(request.align, ALIGNMENTS if thermal else STACK_ALIGNMENTS, "alignment")
     if not names and (request.options or request.align != "none"):
         raise FuselabError(
             "options and alignment are for fuselab's own methods", Advice("name some in {methods}")
@@ -111,11 +110,11 @@ def chosen_methods(request: Request, thermal: bool) -> list[Settings]:
     # An option for one method comes last, so that it overrides the same option for all.
     for key in sorted(request.options, key=lambda key: ("." in key, key)):
         owner, _, option = key.rpartition(".")
-        if owner and owner not in options:
+        if owner and owner.lower() not in options:
             raise FuselabError(
                 f"option {key}: {owner} is not being run", Advice("add it to {methods}")
             )
-        for name in [owner] if owner else names:
+        for name in [owner.lower()] if owner else names:
             options[name][option] = request.options[key]
     methods = [_settings(name, options[name], request, thermal) for name in names]
     for settings in methods:

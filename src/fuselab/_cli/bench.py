@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .._align.models import ALIGNMENTS
+from .._align.models import STACK_ALIGNMENTS
 from .._bench.api import named_datasets, run_all
 from .._bench.folders import named_folders
 from .._bench.report import PAGE
@@ -16,13 +16,14 @@ from .._core.errors import FuselabError
 from .._core.text import one_line
 from .._jobs.cluster import on_cluster
 from .._jobs.processes import in_processes
-from .functions import split_functions
+from .functions import split_functions, split_names
 from .shared import (
     Convention,
     CropBorder,
     DataRange,
     OutputFolder,
-    Scheduler,
+    align_option,
+    names_option,
     option,
     split_assignments,
 )
@@ -43,22 +44,15 @@ def command(
     output: OutputFolder,
     methods: Annotated[
         str,
-        option(
-            "NAMES",
-            "Methods to run, with commas between; yours as [NAME=]package.module:function. "
-            "[default: adaptive,bs-qebif; salient for infrared pairs; none with --fused]",
-        ),
+        names_option("adaptive,bs-qebif; salient for infrared pairs; none with --fused", own=True),
     ] = "",
     fused: Annotated[
         list[str] | None,
         option("[NAME=]DIR", "A folder of results, or a folder of those. Repeatable."),
     ] = None,
-    metrics: Annotated[
-        str | None,
-        option("NAMES", "With commas between; yours as for --methods. [default: all that apply]"),
-    ] = None,
+    metrics: Annotated[str | None, names_option("all that apply", own=True)] = None,
     lower_is_better: Annotated[
-        list[str] | None, option("NAME", "A metric of yours whose best is lowest. Repeatable.")
+        list[str] | None, option("NAMES", "Your metrics whose best is lowest, with commas between.")
     ] = None,
     also: Annotated[
         list[Path] | None, option("DATASET", "Another dataset, for the same table. Repeatable.")
@@ -66,11 +60,13 @@ def command(
     convention: Convention = "paper",
     settings: Annotated[
         list[str] | None,
-        option("[METHOD.]NAME=VALUE", "An option of the methods. Repeatable.", "--set"),
+        option(
+            "[METHOD.]NAME=VALUE",
+            "An option of the methods; see 'fuselab list'. Repeatable.",
+            "--set",
+        ),
     ] = None,
-    align: Annotated[
-        str, option("NAME", f"For the methods that are run; one of: {', '.join(ALIGNMENTS)}.")
-    ] = "none",
+    align: Annotated[str, align_option(STACK_ALIGNMENTS, "For the methods that are run.")] = "none",
     margin: Annotated[int, option("N", "Score without N pixels at each edge.")] = 0,
     crop_border: CropBorder = False,
     no_truth: Annotated[bool, typer.Option("--no-truth", help="Ignore any truth images.")] = False,
@@ -86,7 +82,9 @@ def command(
     ] = False,
     caption: Annotated[str | None, option("TEXT", "The LaTeX table's caption.")] = None,
     label: Annotated[str | None, option("TEXT", "The LaTeX table's label.")] = None,
-    scheduler: Scheduler = None,
+    scheduler: Annotated[
+        str | None, option("ADDRESS", "Run on this Dask cluster, which must see the same files.")
+    ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Compute everything again, and replace any file.")
     ] = False,
@@ -103,13 +101,13 @@ def command(
     built_in_methods, own_methods = split_functions(methods)
     built_in_metrics, own_metrics = split_functions(metrics or "")
     request = Request(
-        methods=[name.lower() for name in built_in_methods],
+        methods=built_in_methods,
         own_methods=own_methods,
-        options=split_assignments(settings, "--set"),
+        options=split_assignments(settings),
         fused=named_folders([*(fused or ()), *context.args]),
         metrics=None if metrics is None else built_in_metrics,
         own_metrics=own_metrics,
-        lower_is_better=lower_is_better or (),
+        lower_is_better=split_names(",".join(lower_is_better or ())),
         convention=convention,
         data_range=data_range,
         align=align,

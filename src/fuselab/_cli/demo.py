@@ -16,10 +16,7 @@ from .._simulate.samples import motorcycle_stack
 from .._stack.pipeline import fuse_stack
 from .._thermal.pipeline import fuse_thermal
 from .score import print_scores
-from .shared import (
-    OutputFolder,
-    Overwrite,
-)
+from .shared import OutputFolder, Overwrite
 from .terminal import progress_bars, say
 
 _FRAMES = 6

@@ -9,10 +9,14 @@ from typing import Any
 from .._core.errors import FuselabError
 
 
+def split_names(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
 def split_functions(names: str) -> tuple[list[str], dict[str, Callable[..., Any]]]:
     """The plain names, and each ``[NAME=]package.module:function`` imported."""
     plain, functions = [], {}
-    for entry in filter(None, map(str.strip, names.split(","))):
+    for entry in split_names(names):
         if ":" not in entry:
             plain.append(entry)
             continue

@@ -16,14 +16,16 @@ from .._score.score import listed_sources, score
 from .._score.scored_image import ScoredImage
 from .._score.targets import TargetScore, draw_targets, score_targets
 from ..metrics._refocus import refocus_errors
-from ..metrics._targets import PERCENTILE, RING, Percentile
+from ..metrics._targets import PERCENTILE, RING
 from .shared import (
     Convention,
     CropBorder,
     DataRange,
-    Metrics,
     Overwrite,
+    TargetPercentile,
+    names_option,
     option,
+    parse_percentile,
 )
 from .terminal import progress_bars
 
@@ -40,13 +42,10 @@ def command(
     truth: Annotated[
         Path | None, option("FILE", "The ideal result, for psnr, ssim, ms_ssim and rmse.")
     ] = None,
-    metrics: Metrics = None,
+    metrics: Annotated[str | None, names_option("all that apply")] = None,
     convention: Convention = "paper",
     data_range: DataRange = None,
-    percentile: Annotated[
-        str,
-        option("N|auto", "TBC: the infrared percentile at which the target begins."),
-    ] = f"{PERCENTILE:g}",
+    percentile: TargetPercentile = f"{PERCENTILE:g}",
     ring: Annotated[int, option("N", "TBC: the side of the dilating square.")] = RING,
     cold: Annotated[
         bool,
@@ -83,7 +82,7 @@ def command(
             one for one in (fused, *frames, ir, visible, truth, mask) if isinstance(one, Path)
         ]
         check_output(explain, overwrite=overwrite, inputs=inputs)
-    level = _percentile(percentile)
+    level = parse_percentile(percentile)
     parameters: dict[str, Any] = {
         "data_range": data_range,
         "percentile": level,
@@ -146,13 +145,6 @@ def _print_targets(targets: list[TargetScore]) -> None:
         place = "{:6}{:6}{:6}{:7}".format(*target.box)
         values = "".join(f" {value:9.4f}" for value in target.scores.values())
         typer.echo(f"{place}{values}  {one_line(target.label)}".rstrip())
-
-
-def _percentile(text: str) -> Percentile:
-    try:
-        return "auto" if text.lower() == "auto" else float(text)
-    except ValueError:
-        raise FuselabError(f"--percentile {text}: give a number such as 98, or auto") from None
 
 
 def _defined(scores: dict[str, float]) -> dict[str, float | None]:

@@ -1,5 +1,6 @@
 """Options that mean the same in several commands."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 
 from .._core.errors import FuselabError
 from ..metrics._conventions import CONVENTIONS
+from ..metrics._targets import Percentile
 
 
 def option(value: str, description: str, *names: str) -> Any:
@@ -18,11 +20,20 @@ def output_option(value: str, description: str) -> Any:
     return option(value, description, "--output", "-o")
 
 
+def names_option(default: str, *, own: bool = False) -> Any:
+    """A list of methods or metrics. With ``own``, it may name the user's functions."""
+    yours = " Yours as [NAME=]package.module:function." if own else ""
+    return option("NAMES", f"With commas between; see 'fuselab list'.{yours} [default: {default}]")
+
+
+def align_option(choices: Iterable[str], more: str = "") -> Any:
+    return option("NAME", f"How to align; one of: {', '.join(choices)}. {more}".strip())
+
+
 OutputFolder = Annotated[Path, output_option("DIR", "The folder to write to.")]
 Method = Annotated[str, option("NAME", "See 'fuselab list'.")]
-Metrics = Annotated[
-    str | None,
-    option("NAMES", "With commas between; see 'fuselab list'. [default: all that apply]"),
+TargetPercentile = Annotated[
+    str, option("X|auto", "TBC: the infrared percentile at which the target begins.")
 ]
 Convention = Annotated[
     str, option("NAME", f"Whose definitions to follow: {', '.join(CONVENTIONS)}.")
@@ -31,14 +42,10 @@ Seed = Annotated[int, option("N", "Fixes every random choice.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing output files.")]
 DataRange = Annotated[
     float | None,
-    option("N", "The value of white, for 12-bit data or floats outside 0..1."),
+    option("X", "The value of white, for 12-bit data or floats outside 0..1."),
 ]
 CropBorder = Annotated[
     bool, typer.Option("--crop-border", help="Cut away a uniform border, such as DroneVehicle's.")
-]
-Scheduler = Annotated[
-    str | None,
-    option("ADDRESS", "Run on this Dask cluster, which must see the same files."),
 ]
 Settings = Annotated[
     list[str] | None,
@@ -46,11 +53,18 @@ Settings = Annotated[
 ]
 
 
-def split_assignments(assignments: list[str] | None, flag: str) -> dict[str, str]:
+def split_assignments(assignments: list[str] | None) -> dict[str, str]:
     pairs = {}
     for assignment in assignments or ():
         name, equals, value = assignment.partition("=")
         if not equals:
-            raise FuselabError(f"{flag} {assignment}: write it as name=value")
+            raise FuselabError(f"--set {assignment}: write it as name=value")
         pairs[name.strip()] = value.strip()
     return pairs
+
+
+def parse_percentile(text: str) -> Percentile:
+    try:
+        return "auto" if text.lower() == "auto" else float(text)
+    except ValueError:
+        raise FuselabError(f"--percentile {text}: give a number such as 98, or auto") from None

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +10,6 @@ import typer
 from msgspec.structs import replace
 
 from .._core.errors import FuselabError
-from .._core.options import OptionValue
 from .._core.rehearsal import rehearsing
 from .._io.find import argument_files
 from .._io.output import Drafts
@@ -22,44 +21,19 @@ from .._jobs.stack_outputs import StackOutputs
 from .._stack.result import BIT_DEPTHS
 from .._stack.settings import StackSettings
 from .groups import with_option_groups
-from .shared import Overwrite, Scheduler, option, output_option
+from .shared import Overwrite, option, output_option
 from .stack_options import StackOptions
 from .terminal import as_flag, progress_bars, say
 
 
 @dataclass(frozen=True)
-class FusionOptions:
-    sharpness: Annotated[float | None, option("X", "From 0 (smooth) to 1 (sharp).")] = None
-    near: Annotated[str | None, option("END", "Which frame is nearest: first or last.")] = None
-    prefer_near: Annotated[
-        bool, typer.Option("--prefer-near", help="Where two depths are sharp, show the nearer.")
-    ] = False
-    refine: Annotated[
-        bool, typer.Option("--refine", help="Lift the veil beside near objects; slower.")
-    ] = False
-    weights: Annotated[
-        Path | None, option("FILE", "Quality network weights from 'fuselab train'.")
-    ] = None
+class MicroscopeOptions:
     guide_channel: Annotated[
         int | None, option("N", "The channel that decides alignment and focus for all.")
     ] = None
     z_step: Annotated[
         float | None, option("UM", "Micrometres between the frames in use. [default: the file's]")
     ] = None
-
-    def added_to(self, settings: StackSettings) -> StackSettings:
-        flags: dict[str, OptionValue] = {
-            "sharpness": self.sharpness,
-            "near": self.near,
-            "prefer_near": self.prefer_near or None,
-            "refine": self.refine or None,
-            "weights": str(self.weights) if self.weights else None,
-        }
-        given = {name: value for name, value in flags.items() if value is not None}
-        options = settings.options | given
-        return replace(
-            settings, options=options, guide_channel=self.guide_channel, z_step=self.z_step
-        )
 
 
 @dataclass(frozen=True)
@@ -112,12 +86,15 @@ class BatchOptions:
     ] = None
     extension: Annotated[
         str | None,
-        option("EXT", "With --batch: tif (default), png, jpg or zarr.", "--format"),
+        option("EXT", "With --batch: tif, png, jpg or zarr. [default: tif]", "--format"),
     ] = None
     pattern: Annotated[
         str | None, option("TEXT", "With --batch: what the parts of a plate's file names mean.")
     ] = None
-    scheduler: Scheduler = None
+    scheduler: Annotated[
+        str | None,
+        option("ADDRESS", "With --batch: run on this Dask cluster, which must see the same files."),
+    ] = None
 
 
 @with_option_groups
@@ -127,7 +104,7 @@ def command(
     ],
     writing: OutputOptions,
     stacking: StackOptions,
-    fusion: FusionOptions,
+    microscope: MicroscopeOptions,
     batching: BatchOptions,
     retouch: Annotated[Path | None, option("FILE", "Paint the strokes that view saved.")] = None,
 ) -> None:
@@ -135,7 +112,8 @@ def command(
 
     Example: fuselab stack frames -o sharp.tif
     """
-    settings, outputs = fusion.added_to(stacking.as_settings()), writing.as_outputs()
+    settings = replace(stacking.as_settings(), **asdict(microscope))
+    outputs = writing.as_outputs()
     if not batching.batch and batching != BatchOptions():
         raise FuselabError(
             "--gap, --format, --pattern and --scheduler belong to --batch",

@@ -8,16 +8,28 @@ import typer
 
 from .._align.models import STACK_ALIGNMENTS
 from .._core.errors import FuselabError
+from .._core.options import OptionValue
 from .._stack.methods import DEFAULT_STACK_METHOD
 from .._stack.settings import StackSettings
-from .shared import DataRange, Method, Settings, option, split_assignments
+from .shared import DataRange, Method, Settings, align_option, option, split_assignments
 
 
 @dataclass(frozen=True)
 class StackOptions:
     method: Method = DEFAULT_STACK_METHOD
+    sharpness: Annotated[float | None, option("X", "From 0 (smooth) to 1 (sharp).")] = None
+    near: Annotated[str | None, option("END", "Which frame is nearest: first or last.")] = None
+    prefer_near: Annotated[
+        bool, typer.Option("--prefer-near", help="Where two depths are sharp, show the nearer.")
+    ] = False
+    refine: Annotated[
+        bool, typer.Option("--refine", help="Lift the veil beside near objects; slower.")
+    ] = False
+    weights: Annotated[
+        Path | None, option("FILE", "Quality network weights from 'fuselab train'.")
+    ] = None
     settings: Settings = None
-    align: Annotated[str, option("NAME", f"One of: {', '.join(STACK_ALIGNMENTS)}.")] = "auto"
+    align: Annotated[str, align_option(STACK_ALIGNMENTS)] = "auto"
     reference: Annotated[
         int | None, option("N", "The reference, from 0 among the frames in use. [default: middle]")
     ] = None
@@ -35,10 +47,10 @@ class StackOptions:
         bool, typer.Option(help="Remove dust and hot pixels, if the frames move against them.")
     ] = True
     dark: Annotated[
-        Path | None, option("FILE", "A dark frame to subtract, or a folder of them.")
+        Path | None, option("PATH", "A dark frame to subtract, or a folder of them.")
     ] = None
     flat: Annotated[
-        Path | None, option("FILE", "A flat field to divide by, or a folder of them.")
+        Path | None, option("PATH", "A flat field to divide by, or a folder of them.")
     ] = None
     first: Annotated[int, option("N", "The first frame to use, from 0.")] = 0
     last: Annotated[int | None, option("N", "The last frame to use.")] = None
@@ -52,9 +64,17 @@ class StackOptions:
     def as_settings(self) -> StackSettings:
         if self.first < 0 or self.step < 1 or (self.last is not None and self.last <= self.first):
             raise FuselabError("give --first from 0, a --last that is past it, and --step from 1")
+        flags: dict[str, OptionValue] = {
+            "sharpness": self.sharpness,
+            "near": self.near,
+            "prefer_near": self.prefer_near or None,
+            "refine": self.refine or None,
+            "weights": str(self.weights) if self.weights else None,
+        }
+        given = {name: value for name, value in flags.items() if value is not None}
         return StackSettings(
-            method=self.method,
-            options={**split_assignments(self.settings, "--set")},
+            method=self.method.lower(),
+            options={**split_assignments(self.settings), **given},
             align=self.align,
             reference=self.reference,
             crop=self.crop,

@@ -24,6 +24,7 @@ from .shared import (
     Method,
     Overwrite,
     Settings,
+    align_option,
     option,
     output_option,
     split_assignments,
@@ -42,12 +43,15 @@ def command(
         ),
     ] = None,
     method: Method = DEFAULT_THERMAL_METHOD,
-    strength: Annotated[float | None, option("X", "How far warm targets are raised.")] = None,
+    strength: Annotated[
+        float | None, option("X", "How far warm targets are raised; for detail, outlines.")
+    ] = None,
     above: Annotated[float | None, option("X", "For overlay: show heat above this.")] = None,
     below: Annotated[float | None, option("X", "For overlay: show heat below this.")] = None,
     settings: Settings = None,
     palette: Annotated[
-        str | None, option("NAME", "A Matplotlib colour map for the heat. [default: inferno]")
+        str | None,
+        option("NAME", "For the heat: iron, or a Matplotlib colour map. [default: inferno]"),
     ] = None,
     ends: Annotated[
         tuple[float, float] | None,
@@ -73,11 +77,7 @@ def command(
         str, option("NAME", "Whose colours to keep: visible, or ir for PET and SPECT.")
     ] = COLOUR_SOURCES[0],
     align: Annotated[
-        str | None,
-        option(
-            "NAME",
-            f"One of: {', '.join(ALIGNMENTS)}. [default: auto if the sizes differ, else none]",
-        ),
+        str | None, align_option(ALIGNMENTS, "[default: auto if the sizes differ, else none]")
     ] = None,
     transform: Annotated[Path | None, option("FILE", "Align by this saved transform.")] = None,
     points: Annotated[
@@ -96,7 +96,7 @@ def command(
     ] = None,
     data_range: Annotated[
         float | None,
-        option("N", "The visible image's white, for 12-bit data or floats outside 0..1."),
+        option("X", "The visible image's white, for 12-bit data or floats outside 0..1."),
     ] = None,
     quality: Annotated[int, option("N", "JPEG or video quality, from 1 to 100.")] = QUALITY,
     overwrite: Overwrite = False,
@@ -108,8 +108,8 @@ def command(
     given = {"strength": strength, "above": above, "below": below}
     flags = {name: value for name, value in given.items() if value is not None}
     chosen = ThermalSettings(
-        method=method,
-        options={**split_assignments(settings, "--set"), **flags},
+        method=method.lower(),
+        options={**split_assignments(settings), **flags},
         polarity=polarity,
         colour_from=colour_from,
         data_range=data_range,

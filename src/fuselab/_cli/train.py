@@ -6,12 +6,7 @@ from typing import Annotated
 import typer
 
 from .._learn.train import DEFAULT_STEPS, train
-from .shared import (
-    Overwrite,
-    Seed,
-    option,
-    output_option,
-)
+from .shared import Overwrite, Seed, option, output_option
 from .terminal import progress_bars
 
 

@@ -8,6 +8,7 @@ import typer
 
 from .._bench.cases import TITLES, CaseOptions
 from .._bench.flaws import FLAWS
+from .._bench.own import guarded_metric
 from .._bench.validation.result import defined_mean
 from .._bench.validation.run import (
     DEFAULT_METRICS,
@@ -18,6 +19,7 @@ from .._bench.validation.run import (
 )
 from .._core.errors import FuselabError
 from .._core.text import one_line
+from .functions import split_functions
 from .shared import (
     Convention,
     CropBorder,
@@ -25,7 +27,10 @@ from .shared import (
     OutputFolder,
     Overwrite,
     Seed,
+    TargetPercentile,
+    names_option,
     option,
+    parse_percentile,
 )
 from .terminal import as_flag, progress_bars, say
 
@@ -37,15 +42,11 @@ def command(
     output: OutputFolder,
     metrics: Annotated[
         str | None,
-        option(
-            "NAMES", f"With commas between. [default: {DEFAULT_METRICS}; {DEFAULT_STACK_METRICS}]"
-        ),
+        names_option(f"{DEFAULT_METRICS}; for stacks, {DEFAULT_STACK_METRICS}", own=True),
     ] = None,
     convention: Convention = "paper",
     sample: Annotated[str | None, option("NAME", "The scene to show. [default: the first]")] = None,
-    percentile: Annotated[
-        float, option("X", "The infrared percentile at which the target begins.")
-    ] = _DEFAULTS.percentile,
+    percentile: TargetPercentile = str(_DEFAULTS.percentile),
     loss: Annotated[float, option("X", "How much of the target is lost.")] = _DEFAULTS.loss,
     noise: Annotated[float, option("X", "The noise's sigma, on 0..1.")] = _DEFAULTS.noise,
     wash: Annotated[
@@ -59,13 +60,19 @@ def command(
 ) -> None:
     """Ask whether metrics rank flawed fusions, such as noisy ones, below an ideal one.
 
+    For a metric of yours, higher must be better.
+
     Example: fuselab validate msrs -o validation --metrics tbc,qg --sample 00004N
     """
+    built_in_metrics, own_metrics = split_functions(metrics or "")
+    level = parse_percentile(percentile)
     request = Request(
-        metrics=metrics,
-        own_metrics={},
+        metrics=None if metrics is None else built_in_metrics,
+        own_metrics={
+            name: guarded_metric(name, function) for name, function in own_metrics.items()
+        },
         convention=convention,
-        case_options={"percentile": percentile, "loss": loss, "noise": noise, "wash": wash},
+        case_options={"percentile": level, "loss": loss, "noise": noise, "wash": wash},
         seed=seed,
         sweep=sweep,
         sample=sample,

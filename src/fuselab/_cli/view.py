@@ -12,9 +12,7 @@ from .._core.errors import require
 from .._io.write import output_format
 from .._retouch.sources import CACHE_GB
 from .groups import with_option_groups
-from .shared import (
-    output_option,
-)
+from .shared import output_option
 from .stack_options import StackOptions
 from .terminal import say
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..._core.arrays import FilePath
 from ..._core.errors import python_wording
 from ..._core.work import Progress, no_progress
+from ...metrics._targets import Percentile
 from ..cases import CaseOptions
 from .result import ValidationResult
 from .run import Request, run_validation
@@ -21,7 +22,7 @@ def validate(
     metrics: Iterable[str] | str | None = None,
     own_metrics: Mapping[str, OwnMetric] | None = None,
     convention: str = "paper",
-    percentile: float = _DEFAULTS.percentile,
+    percentile: Percentile = _DEFAULTS.percentile,
     loss: float = _DEFAULTS.loss,
     noise: float = _DEFAULTS.noise,
     wash: float = _DEFAULTS.wash,
@@ -46,7 +47,7 @@ def validate(
         own_metrics: Named functions of ``(fused, ir, visible)``, which are gray ``uint8`` arrays;
             or for stacks, of ``(fused, *frames)`` in ``uint8``. Higher must be better.
         convention: Whose definitions ``metrics`` follow.
-        percentile: The infrared percentile at which the target begins.
+        percentile: The infrared percentile at which the target begins, or ``"auto"``.
         loss: How far the target fades into the visible image in the ``lost`` case, up to 1.
         noise: The sigma of the ``noisy`` case, on 0..1.
         wash: The share of white that is mixed into the ``washed`` case.

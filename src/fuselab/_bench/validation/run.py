@@ -93,7 +93,8 @@ def _trial(request: Request, options: CaseOptions, scenes: list[Scene]) -> Trial
     thermal, names = scenes[0].thermal, request.metrics
     if names is None and request.convention == "paper":
         names = DEFAULT_METRICS if thermal else DEFAULT_STACK_METRICS
-    metrics = metrics_for(scenes, names, request.convention, truth=False)
+    own = bool(request.own_metrics)
+    metrics = metrics_for(scenes, names, request.convention, truth=False, own=own)
     if twice := set(metrics) & set(request.own_metrics):
         raise FuselabError(f"your metric {twice.pop()!r} has a built-in one's name", "rename it")
     return (partial(ThermalTrial, options=options) if thermal else partial(StackTrial))(

@@ -8,7 +8,6 @@ import numpy as np
 from ..._core.arrays import Array, convert_depth, white_level
 from ..._core.errors import FuselabError
 from ..._io.read import read_image
-from ..._score.score import score
 from ..._stack.pipeline import fuse_stack
 from ..flaws import FLAWS, with_flaw
 from ..scenes import Scene
@@ -60,8 +59,4 @@ class StackTrial(Trial):
         return fuse_stack(images, align="none", match_exposure=False).image, images
 
     def _score(self, fused: Array, sources: list[Array]) -> dict[str, float]:
-        fused.flags.writeable = False
-        scores = score(fused, sources, metrics=self.metrics, convention=self.convention)
-        return scores | {
-            name: float(own(fused, *sources)) for name, own in self.own_metrics.items()
-        }
+        return self.scores(fused, sources, sources=sources)

@@ -12,7 +12,6 @@ from ..._core.errors import FuselabError, warn
 from ..._core.false_colour import is_false_colour
 from ..._filters.border import inside_border
 from ..._io.read import read_image
-from ..._score.score import score
 from ..._thermal.heat import heat_levels
 from ..._thermal.smoothing import TemporalSmoother
 from ...metrics._gray import GrayImage
@@ -80,15 +79,5 @@ class ThermalTrial(Trial):
         return scores
 
     def _score(self, fused: Array, ir: Array, visible: Array) -> dict[str, float]:
-        fused.flags.writeable = False
-        scores = score(
-            fused,
-            ir=ir,
-            visible=visible,
-            metrics=self.metrics,
-            convention=self.convention,
-            percentile=self.options.percentile,
-        )
-        return scores | {
-            name: float(own(fused, ir, visible)) for name, own in self.own_metrics.items()
-        }
+        percentile = self.options.percentile
+        return self.scores(fused, [ir, visible], ir=ir, visible=visible, percentile=percentile)

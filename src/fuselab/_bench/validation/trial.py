@@ -4,9 +4,10 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ..._core.arrays import Array
+from ..._score.score import score
 from ..scenes import Scene
 
 OwnMetric = Callable[..., float]
@@ -41,6 +42,14 @@ class Trial(ABC):
     def seed_for(self, scene: Scene) -> int:
         """The noise follows the scene's name, so it is the same in any part of a dataset."""
         return self.seed << 32 | zlib.crc32(scene.name.encode(errors="replace"))
+
+    def scores(self, fused: Array, images: list[Array], **given: Any) -> dict[str, float]:
+        """The user's metrics get the source ``images``, and fuselab's get what is ``given``."""
+        fused.flags.writeable = False
+        scores = {}
+        if self.metrics:
+            scores = score(fused, metrics=self.metrics, convention=self.convention, **given)
+        return scores | {name: float(own(fused, *images)) for name, own in self.own_metrics.items()}
 
     @abstractmethod
     def strength(self, case: str) -> float:
