@@ -7,7 +7,7 @@ import typer.main
 
 import fuselab
 import fuselab.losses
-from fuselab._align.models import ALIGNMENTS
+from fuselab._align.models import STACK_ALIGNMENTS
 from fuselab._cli import make_app
 from fuselab._core.options import describe_options
 from fuselab._stack.methods import STACK_METHODS
@@ -35,6 +35,13 @@ def call(name, function):
     yield from (f"{name}: {p}" for p in parameters if p.kind == p.KEYWORD_ONLY)
 
 
+def members(thing):
+    """With what it inherits from fuselab's own classes."""
+    bases = reversed(getattr(thing, "__mro__", ()))
+    ours = [base for base in bases if base.__module__.startswith("fuselab.")]
+    return {name: member for base in ours for name, member in vars(base).items()}
+
+
 def library():
     for module in fuselab, fuselab.metrics, fuselab.losses:
         for short in module.__all__:
@@ -43,7 +50,7 @@ def library():
                 yield f"{name} is a {thing.__base__.__name__}"
             elif callable(thing):
                 yield from call(name, thing)
-                for member, method in vars(thing).items():
+                for member, method in members(thing).items():
                     if inspect.isfunction(method) and not member.startswith("_"):
                         yield from call(f"{name}.{member}", method)
             else:
@@ -68,7 +75,7 @@ def tables():
             yield f"{kind} method {name}"
             for option in describe_options(method.options):
                 yield f"{kind} method {name}: {option.name}={option.default}"
-    yield from (f"alignment {name}" for name in ALIGNMENTS)
+    yield from (f"alignment {name}" for name in STACK_ALIGNMENTS)
     yield from (f"metric {alias} is {name}" for alias, name in ALIASES.items())
     for name, convention in CONVENTIONS.items():
         yield from (f"convention {name}: {metric}" for metric in convention.options)
