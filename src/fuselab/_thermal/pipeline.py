@@ -109,7 +109,21 @@ def fuse_thermal(
     overrides = Overrides(
         emissivity=emissivity, distance=distance, reflected_temperature=reflected_temperature
     )
-    settings = ThermalSettings.from_arguments(locals())
+    settings = ThermalSettings(
+        method=method,
+        options=options,
+        polarity=polarity,
+        colour_from=colour_from,
+        data_range=data_range,
+        align=align,
+        transform=transform,
+        points=points,
+        palette=palette,
+        range=range,
+        colour_bar=colour_bar,
+        overrides=overrides,
+    )
+    settings.check()
     sources = open_sources(ir, visible, settings)
     return fuse_pair(sources, settings, progress or no_progress)[0]
 

@@ -1,8 +1,8 @@
 """The choices that one pair, two folders and two videos share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -37,13 +37,6 @@ class ThermalSettings:
     range: tuple[float, float] | None = None
     colour_bar: bool = False
     overrides: Overrides = field(default_factory=Overrides)
-
-    @classmethod
-    def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
-        """Checked settings, from those of a function's ``locals()`` that have a setting's name."""
-        settings = cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
-        settings.check()
-        return settings
 
     @property
     def chosen_method(self) -> Method[Callable[[Pair, Any], Array]]:

@@ -76,7 +76,20 @@ class ThermalStream:
         frame_rate: float = 30.0,
         **options: Any,
     ) -> None:
-        settings = ThermalSettings.from_arguments(locals())
+        settings = ThermalSettings(
+            method=method,
+            options=options,
+            polarity=polarity,
+            colour_from=colour_from,
+            data_range=data_range,
+            align=align,
+            transform=transform,
+            points=points,
+            palette=palette,
+            range=range,
+            colour_bar=colour_bar,
+        )
+        settings.check()
         check_choice(channel_order, ("rgb", "bgr", "rgba", "bgra"), "channel order")
         if not 0 < frame_rate < np.inf:
             raise FuselabError(f"the frame rate must be a positive number, not {frame_rate}")
