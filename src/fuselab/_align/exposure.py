@@ -5,7 +5,7 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._filters.perspective import warp_perspective
-from .models import rescaled, weighted_median
+from .models import resized, weighted_median
 
 _THUMBNAIL = 48  # pixels along the longer side
 _BLOCK = 4
@@ -74,7 +74,7 @@ def _blocks(encodings: Array, transform: Array, longest: int) -> list[Array]:
     """Block means in the reference's geometry and the file's encoding; NaN outside the frame."""
     height, width, channels = encodings.shape[1:]
     scale = max(height, width) / longest
-    small = np.linalg.inv(rescaled(transform, scale, (scale - 1) / 2))
+    small = np.linalg.inv(resized(transform, scale))
     size = (max(1, width // _BLOCK), max(1, height // _BLOCK))
     means = []
     for gamma, light in zip(_GAMMAS, encodings, strict=True):

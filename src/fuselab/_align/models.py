@@ -91,6 +91,11 @@ def rescaled(transform: Array, factor: float, offset: float = 0.0) -> Array:
     return np.asarray(change @ transform @ back)
 
 
+def resized(transform: Array, scale: float) -> Array:
+    """The same motion in a picture ``scale`` times the size, whose outer edges are the same."""
+    return rescaled(transform, scale, (scale - 1) / 2)
+
+
 def fit(matches: Matches, model: str, start: Array) -> Array:
     """The model's transform from ``points`` to ``found``, by iteratively reweighted least squares.
 

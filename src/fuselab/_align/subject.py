@@ -10,7 +10,7 @@ import numpy as np
 
 from .._core.arrays import Array, to_gray
 from .chain import Edge, place
-from .models import fit, rescaled
+from .models import fit, resized
 from .pair import likeness
 
 _SKETCH = 48  # pixels a side, if it is square
@@ -98,7 +98,7 @@ def _lasting_likeness(
     transforms = place(own, middle, "similarity", size) if own else dict.fromkeys(run, np.eye(3))
     scale = max(sketches[0].shape) / max(size)
     likenesses = [
-        likeness(sketches[i], sketches[middle], rescaled(transforms[i], scale, (scale - 1) / 2))
+        likeness(sketches[i], sketches[middle], resized(transforms[i], scale))
         for i in run
         if i != middle
     ]

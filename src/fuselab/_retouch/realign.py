@@ -15,6 +15,7 @@ from .._stack.methods import DEFAULT_STACK_METHOD
 from .._stack.registration import Registration, register
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
+from .._stack.survey import nearest
 from .matching import frames_of, recorded_registration
 from .record import Area, Record, Source, Stroke
 from .sources import OpenedStack
@@ -35,7 +36,7 @@ def realigned(
     _check_still_there(record, ticked)
     # Only a frame that was in use has a transform, by which the strokes can follow.
     in_use = [index for index in ticked if not record.frames[index].dropped] or ticked
-    reference = min(in_use, key=lambda index: abs(index - (record.result.reference or 0)))
+    reference = nearest(in_use, record.result.reference or 0)
     record = record.with_settings(align=align, dust=dust, reference=reference)
     settings = record.result
     settings.check()

@@ -73,7 +73,6 @@ class WarpedFrames:
     def planes(self, positions: Sequence[int]) -> Iterator[Array]:
         """Those frames as planes; where one does not reach, the reference's pixels stand in."""
         reference = cache(lambda: self._placed(self._registration.reference))
-
         anchored = cache(lambda: self._ghosts.patches(self._placed) if self._ghosts else [])
 
         def complete(position: int, decoded: Array) -> Array:

@@ -10,7 +10,7 @@ from .._align.local import evidence
 from .._align.local.flow import measure_flow, mismatch, resampled
 from .._align.local.ghosts import find_ghosts
 from .._align.local.parallax import Parallax
-from .._align.models import rescaled
+from .._align.models import resized
 from .._core.arrays import Array, to_gray
 from .._core.errors import warnings_to
 from .._core.spool import Spool
@@ -77,7 +77,7 @@ class _Chain:
         self._source, self._gains, self._all_over = source, gains, all_over
         self.indices, self.factor = sorted(transforms), source.preview_factor(PREVIEW)
         self._to_source = {
-            index: _in_preview(np.linalg.inv(transform), self.factor)
+            index: resized(np.linalg.inv(transform), 1 / self.factor)
             for index, transform in transforms.items()
         }
         self._start = self._read(reference)
@@ -121,17 +121,13 @@ class _Chain:
         small = evidence.glance(placed)
         detail = np.square(cv2.Laplacian(cv2.GaussianBlur(placed, (3, 3), 0), cv2.CV_32F))
         sharpness = cv2.resize(detail, small.shape[::-1], interpolation=cv2.INTER_AREA)
-        to_source = _in_preview(self._to_source[index], max(placed.shape) / max(small.shape))
+        to_source = resized(self._to_source[index], max(small.shape) / max(placed.shape))
         return small, sharpness, evidence.shown(small.shape, to_source)
 
     def _read(self, index: int) -> Array:
         preview = self._source.preview(index, PREVIEW)
         gain = np.float32(np.mean(self._gains.get(index, 1)))
         return gray_on_255(self._source, preview * gain)
-
-
-def _in_preview(transform: Array, factor: float) -> Array:
-    return rescaled(transform, 1 / factor, (1 / factor - 1) / 2)
 
 
 def _where_it_helps(

@@ -17,7 +17,7 @@ from .local_search import measure_local_motion
 from .sensor.marks import SensorMarks
 from .settings import StackSettings
 from .source import FrameSource
-from .survey import Survey
+from .survey import Survey, nearest
 
 _MOST_GAIN = 3.0  # a frame darker or brighter than this has lost its detail
 _OTHER_POSES = 0.3  # of the frames; fewer are more likely the blurred end of one stack
@@ -79,7 +79,7 @@ def register(
 
     kept = [index for index in range(count) if index not in left_out]
     if reference is None:
-        reference = min(kept, key=lambda index: abs(index - count // 2))
+        reference = nearest(kept, count // 2)
     transforms = survey.transforms(kept, reference)
     gains = _gains(source, settings, survey, transforms, reference)
     local = None

@@ -8,7 +8,7 @@ from .._align import chain, exposure, pair, subject
 from .._align.drift import LEAST_DRIFT, find_drift
 from .._align.local import evidence
 from .._align.local.ghosts import ghost_threshold
-from .._align.models import corners, project, rescaled, translation
+from .._align.models import corners, project, resized, translation
 from .._core.arrays import Array, cast, size_text
 from .._core.errors import warn
 from .._core.work import Progress, ordered_map, reporting, spans
@@ -66,16 +66,15 @@ class Survey:
         if self._drift is not None:
             reduced = {i: translation(self._drift[reference] - self._drift[i]) for i in indices}
         elif self._edges:
-            model, start = self._model, _nearest(self._joined, reference)
+            model, start = self._model, nearest(self._joined, reference)
             joined = chain.place(self._edges, start, model, self._size)
             # Frames that are kept though they match nothing stay with the nearest that do.
-            reduced = {i: joined[_nearest(self._joined, i)] for i in indices}
+            reduced = {i: joined[nearest(self._joined, i)] for i in indices}
             if model == "auto" and self._source.is_deep_gray and self._barely_move(reduced):
                 reduced = dict.fromkeys(indices, np.eye(3))
         else:
             return {index: np.eye(3) for index in indices}
-        block_centre = (self._factor - 1) / 2
-        return {i: _tidy(rescaled(reduced[i], self._factor, block_centre)) for i in indices}
+        return {i: _tidy(resized(reduced[i], self._factor)) for i in indices}
 
     def local_motion(self, gains: dict[int, Array]) -> Extent | None:
         """Whether, and how, the subject may move in ways that the transforms miss."""
@@ -165,13 +164,13 @@ class Survey:
         alike = [
             index
             for index in itertools.chain(*apart)
-            if subject.look_alike(sketches[index], sketches[_nearest(self._joined, index)])
+            if subject.look_alike(sketches[index], sketches[nearest(self._joined, index)])
         ]
         moves = self.transforms(self._joined, self._joined[0]).values() if alike else ()
         return [] if any((transform != np.eye(3)).any() for transform in moves) else alike
 
 
-def _nearest(indices: list[int], wanted: int) -> int:
+def nearest(indices: list[int], wanted: int) -> int:
     return min(indices, key=lambda index: abs(index - wanted))
 
 

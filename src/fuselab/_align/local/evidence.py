@@ -8,7 +8,7 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._filters.perspective import warp_perspective
 from ..chain import Edge
-from ..models import project, rescaled
+from ..models import project, resized
 from ..pair import Link
 from .flow import measure_flow, mismatch, resampled
 
@@ -60,7 +60,7 @@ def flow_helps(pairs: Iterable[tuple[Array, Array, Array]]) -> bool:
 def glance_mismatch(first: Array, second: Array, transform: Array, longest: int) -> float:
     """The worst mismatch of two glances, given the transform between images of that length."""
     scale = max(first.shape) / longest
-    small = rescaled(transform, scale, (scale - 1) / 2)
+    small = resized(transform, scale)
     return float(np.max(mismatch(first, resampled(second, small)) * shown(first.shape, small)))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._align.models import project, rescaled
+from ..._align.models import project, resized
 from ..._core.arrays import Array
 
 
@@ -25,7 +25,7 @@ class Tracks:
 
     def reduced(self, factor: int) -> "Tracks":
         """For the means of blocks ``factor`` pixels a side."""
-        return Tracks([rescaled(t, 1 / factor, (1 / factor - 1) / 2) for t in self._transforms])
+        return Tracks([resized(t, 1 / factor) for t in self._transforms])
 
     def follow(self, points: Array) -> Array:
         """As ``(frames, points, 2)``."""
