@@ -57,9 +57,8 @@ def main() -> None:
     pair = [fuselab.read(path) for path in paths]
     fused = fuselab.fuse_stack(pair, align="none").image
     seconds = median_time(lambda: fuselab.metrics.refocus(fused, pair))
-    print(
-        f"A Lytro pair: {seconds / decode_yardstick([*paths, paths[0]]):.1f} x decoding three JPEGs"
-    )
+    decode = decode_yardstick([*paths, paths[0]])
+    print(f"A Lytro pair: {seconds:.3f} s, {seconds / decode:.1f} x decoding three JPEGs")
 
 
 if __name__ == "__main__":

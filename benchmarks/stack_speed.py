@@ -60,8 +60,9 @@ def corrections(folder: Path, output: Path) -> None:
     runs = np.median(
         [[whole_process(command + flags.split()) for flags in choices] for _ in range(3)], axis=0
     )
-    for flags, (seconds, peak) in zip(choices[1:], runs[1:], strict=True):
-        print(f"{flags}: {seconds / runs[0, 0]:.2f} x the default's time, {peak:.2f} GB")
+    for flags, (seconds, peak) in zip(choices, runs, strict=True):
+        ratio = seconds / runs[0, 0]
+        print(f"{flags or 'default'}: {seconds:.1f} s, {ratio:.2f} x the default, {peak:.2f} GB")
 
 
 def scaling(frames: list[Path], output: Path) -> None:
@@ -70,9 +71,9 @@ def scaling(frames: list[Path], output: Path) -> None:
         whole_process([*FUSELAB, "stack", *there_and_back[:count], "-o", output, "--overwrite"])
         for count in (20, 200)
     )
-    print(
-        f"200 frames against 20: {long[0] / short[0]:.1f} x time, {long[1] / short[1]:.3f} x memory"
-    )
+    for count, (seconds, peak) in {20: short, 200: long}.items():
+        print(f"{count} frames: {seconds:.1f} s, {peak:.3f} GB")
+    print(f"200 against 20: {long[0] / short[0]:.1f} x time, {long[1] / short[1]:.3f} x memory")
 
 
 def compare_first_run(folder: Path, output: Path) -> None:

@@ -40,7 +40,8 @@ def main() -> None:
         "fuselab --help": [*FUSELAB, "--help"],
         "fuselab stack --help": [*FUSELAB, "stack", "--help"],
     }.items():
-        print(f"{name}: {seconds(*command) / yardstick:.2f} times {yardstick:.2f} s")
+        took = seconds(*command)
+        print(f"{name}: {took:.2f} s, {took / yardstick:.2f} times {yardstick:.2f} s")
 
 
 if __name__ == "__main__":

@@ -87,11 +87,13 @@ def vifb() -> None:
 
 
 def speed() -> None:
-    ratios = []
+    times, ratios = [], []
     for file in sorted((DATA / "msrs-colour" / "ir").iterdir()):
         pair = read_pair(file)
         seconds = median_time(lambda pair=pair: fuselab.fuse_thermal(*pair))
+        times.append(seconds)
         ratios.append(seconds / decode_yardstick([file, file.parents[1] / "vi" / file.name]))
+    show("640x480 colour, median seconds", [np.median(times)])
     show("640x480 colour, time over decode: median, worst", [np.median(ratios), max(ratios)])
 
 

@@ -77,8 +77,11 @@ def main() -> None:
             page.goto(viewer.address)
             for zoom in "fit", "actual":
                 for action, times in measure(page, f"#{zoom}").items():
-                    middle, worst = statistics.median(times) / decode, max(times) / decode
-                    print(f"{zoom}, {action}: {middle:.2f} x decode; at worst {worst:.2f}")
+                    middle = statistics.median(times)
+                    print(
+                        f"{zoom}, {action}: {middle:.3f} s, {middle / decode:.2f} x decode; "
+                        f"at worst {max(times):.3f} s"
+                    )
             page.close()
             viewer.post("export", kind="tif")
             viewer.run("find_flaws")
