@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from importlib import import_module
+from pathlib import Path
 from string import Formatter
 from types import FrameType, ModuleType
 
@@ -116,7 +117,12 @@ def require(module: str, *, extra: str, purpose: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise FuselabError(
-            f"{purpose} needs the '{extra}' extra",
-            f"in fuselab's folder, run pip install '.[{extra}]'",
-        ) from error
+        raise FuselabError(f"{purpose} needs the '{extra}' extra", _how_to_add(extra)) from error
+
+
+def _how_to_add(extra: str) -> str:
+    """Double quotes, because Windows' Command Prompt knows no others."""
+    if Path(sys.prefix, "uv-receipt.toml").exists():
+        # A uv tool has no pip, and keeps only the extras that its last install named.
+        return f'repeat your uv tool install command with it added, as in ".[photo,{extra}]"'
+    return f'in fuselab\'s folder, run pip install ".[{extra}]"'
