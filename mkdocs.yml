@@ -1,19 +1,17 @@
+# Zensical reads this file. Build with make docs, which writes docs/reference first.
 site_name: fuselab
 site_description: Fuse images, and measure how good the fusion is
 site_dir: build/site
 use_directory_urls: false  # so that the built pages open from a folder
 strict: true
 validation:
-  omitted_files: warn
-  absolute_links: warn
-  unrecognized_links: warn
-  anchors: warn
+  invalid_links: true
+  invalid_link_anchors: true
 exclude_docs: |
   *.py
   __pycache__/
-hooks: [docs/make_reference.py]
 theme:
-  name: material
+  variant: classic
   font: false
   features: [content.code.copy, navigation.sections]
 markdown_extensions: [pymdownx.highlight, pymdownx.superfences, toc: {permalink: true}]

@@ -1,20 +1,18 @@
-"""A MkDocs hook that makes the reference pages from the code."""
+"""Writes the reference pages from the code, before the manual is built."""
 
 import contextlib
 import io
 from collections.abc import Iterator
-
-from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.structure.files import File, Files
+from pathlib import Path
 
 import fuselab
 from fuselab._cli import COMMANDS, main
 
 
-def on_files(files: Files, config: MkDocsConfig) -> Files:
+def write_pages(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
     for name, parts in {"commands": _commands, "methods": _methods, "python": _python}.items():
-        files.append(File.generated(config, f"reference/{name}.md", content="\n\n".join(parts())))
-    return files
+        (folder / f"{name}.md").write_text("\n\n".join(parts()) + "\n", encoding="utf-8")
 
 
 def _commands() -> Iterator[str]:
@@ -43,3 +41,7 @@ def _printed(*arguments: str) -> str:
     with contextlib.redirect_stdout(text := io.StringIO()), contextlib.suppress(SystemExit):
         main(list(arguments))
     return f"```text\n{text.getvalue()}```"
+
+
+if __name__ == "__main__":
+    write_pages(Path(__file__).with_name("reference"))
