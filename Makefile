@@ -1,8 +1,15 @@
-PYTHON ?= python3
+# The first Python for which every dependency has a wheel. Elsewhere pip would try to compile them.
+HAS_WHEELS := import platform, sys; intel_mac = (sys.platform, platform.machine()) == ("darwin", "x86_64"); \
+	sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13 if intel_mac else 14))
+FOUND = $(shell for python in python3 python python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c '$(HAS_WHEELS)' > /dev/null 2>&1 && echo $$python && break; done)
+PYTHON ?= $(or $(FOUND),$(error found no Python from 3.11 to 3.14 (3.13 on an Intel Mac); \
+	name one with PYTHON=, or see docs/install.md, which needs none))
 export DENO_NO_UPDATE_CHECK := 1
-BIN := .venv/bin
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-DETECT := .venv-detect/bin/python
+DETECT := .venv-detect/$(SCRIPTS)/python
 FUSELAB_DATA ?= ../shared/data
 ALL_CORES := --numprocesses auto --dist worksteal
 MSRS ?= $(FUSELAB_DATA)/msrs
@@ -27,15 +34,16 @@ lint: .venv/dev.stamp
 	$(BIN)/lint-imports --no-cache --no-logo
 
 docs: .venv/dev.stamp
-	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+	$(BIN)/python docs/make_reference.py
+	$(BIN)/zensical build --clean --strict
 
 # The tests again, with each dependency at the lower bound that pyproject.toml states.
 test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	sed -n 's/\[distributed]//; s/>=/==/gp' pyproject.toml | grep -oE '[a-z0-9-]+==[0-9.]+' \
 		> .venv-lowest/bounds.txt
-	.venv-lowest/bin/pip install --quiet --constraint .venv-lowest/bounds.txt --editable '.[dev]'
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/kernels .venv-lowest/bin/pytest $(ALL_CORES)
+	.venv-lowest/$(SCRIPTS)/pip install --quiet --constraint .venv-lowest/bounds.txt --editable '.[dev]'
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/kernels .venv-lowest/$(SCRIPTS)/pytest $(ALL_CORES)
 
 # The plugin, in a real napari. It needs Xvfb, and the system libraries that Qt and OpenGL use.
 test-napari: .venv-napari/stamp
@@ -69,10 +77,10 @@ build/networks.stamp: examples/train_with_tbc_loss.py src/fuselab/losses.py | .v
 		|| $(BIN)/playwright install chromium > .venv/browser.log 2>&1 || true
 	touch $@
 
-$(BIN)/python:
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
 # One stamp for each extra, so that the demo does not wait for PyTorch.
-.venv/%.stamp: pyproject.toml constraints.txt | $(BIN)/python
+.venv/%.stamp: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(INSTALL) '.[$*]'
 	touch $@

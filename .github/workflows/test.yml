@@ -15,3 +15,27 @@ jobs:
           cache-dependency-path: constraints.txt
       # The public datasets are not here. With CI set, the tests that read them would fail, not skip.
       - run: env -u CI make test
+
+  # fuselab has been run only on Linux, and this job has never been run. Its first run may fail.
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - run: git config --global core.autocrlf false  # tests compare stored files byte for byte
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: constraints.txt
+      - if: runner.os == 'Windows'
+        run: choco install make --no-progress
+      - run: make demo PYTHON=python
+      - run: env -u CI make check

@@ -1,12 +1,14 @@
 import os
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hatchling.builders.wheel import WheelBuilder
+from packaging.requirements import Requirement
 
 import fuselab
 
@@ -63,6 +65,7 @@ def test_importing_and_help_load_nothing_heavy():
 
 def test_version(cli):
     assert cli("--version").out == f"fuselab {fuselab.__version__}\n"
+    assert f"version: {fuselab.__version__}\n" in (ROOT / "CITATION.cff").read_text()
 
 
 def test_the_shell_can_complete_a_flag(cli, monkeypatch):
@@ -83,3 +86,29 @@ def test_the_shell_can_complete_a_flag(cli, monkeypatch):
 def test_a_command_names_its_missing_extra(cli, monkeypatch, module, extra, command):
     monkeypatch.setitem(sys.modules, module, None)
     cli(*command.split()).refused("pip install", f"[{extra}]")
+
+
+def test_a_uv_tool_is_not_told_to_use_pip(cli, monkeypatch, tmp_path):
+    (tmp_path / "uv-receipt.toml").touch()
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "torch", None)
+    outcome = cli("train", ".", "-o", "w.safetensors")
+    outcome.refused("uv tool install", "[photo,torch]")
+    assert "pip" not in outcome.err
+
+
+@pytest.mark.parametrize("system", ["darwin arm64", "darwin x86_64", "linux x86_64", "win32 AMD64"])
+def test_the_pins_fit_the_requirements_on_every_system(system):
+    """Renewing the pins from pip freeze drops their markers, which only a Mac would notice."""
+    environment = dict(zip(["sys_platform", "platform_machine"], system.split(), strict=True))
+
+    def in_force(lines):
+        requirements = (Requirement(line) for line in lines if not line.startswith("#"))
+        return [r for r in requirements if not r.marker or r.marker.evaluate(environment)]
+
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    pins = {pin.name: str(pin.specifier).removeprefix("==") for pin in in_force(lines)}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    for group in project["dependencies"], *project["optional-dependencies"].values():
+        for wanted in in_force(group):
+            assert wanted.name not in pins or pins[wanted.name] in wanted.specifier, wanted
