@@ -223,6 +223,17 @@ def test_each_position_of_a_file_is_a_job_of_its_own(cli):
     assert "scan-p2: already finished" in cli("stack", "--batch", "in", "-o", "out").err
 
 
+@pytest.mark.parametrize("kind", ["ome", "imagej"])
+def test_a_stack_in_two_files_is_joined_but_two_time_points_are_not(cli, kind):
+    cube = np.array([banded_stack(sharp(1, 1, c), 6) for c in (1, 2)]).swapaxes(0, 1)
+    for name, slices in {"top": cube[:3], "bottom": cube[3:], "t1": cube, "t2": cube + 1}.items():
+        save(f"{name}.tif", slices, metadata={"axes": "ZCYX"}, **{kind: True})
+    assert "taken to follow" in cli("stack", "top.tif", "bottom.tif", "-o", "joined.tif").err
+    assert cli("stack", "t1.tif", "-o", "whole.tif").code == 0
+    np.testing.assert_array_equal(tifffile.imread("joined.tif"), tifffile.imread("whole.tif"))
+    cli("stack", "t1.tif", "t2.tif", "-o", "blend.tif").refused("whole stack")
+
+
 def test_plain_stacks_in_a_folder_are_not_joined_in_silence(cli):
     for f in (1, 2):
         slices = np.array(banded_stack(sharp(1, f, 1), 3))

@@ -18,6 +18,7 @@ from .frame import NoStackError, Recording
 from .plate import Field, open_field, sort_into_fields
 from .read import open_file
 from .relabel import open_relabelled, renamed
+from .slabs import are_slabs
 
 FramesLike = FilePath | Array | Iterable[FilePath | Array]
 _SLICE = re.compile(r"(?<![a-z])z=?(\d+)", re.IGNORECASE)
@@ -102,7 +103,8 @@ def _refuse_whole_stacks(files: list[Path]) -> None:
         parts = set(map(Path.resolve, open_file(whole).files))
     except NoStackError:
         parts = {whole.resolve()}
-    if other := next((file for file in distinct if file.resolve() not in parts), None):
+    other = next((file for file in distinct if file.resolve() not in parts), None)
+    if other and not are_slabs(distinct):
         raise FuselabError(
             f"{whole}: is a whole stack, and {other.name} is no part of it", *_ONE_FOR_EACH
         )
