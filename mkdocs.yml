@@ -26,35 +26,43 @@ plugins:
             show_source: false
             separate_signature: true
 nav:
-  - index.md
+  - Home: index.md
   - install.md
+  - upgrading.md
+  - Guides:
+      - photography.md
+      - microscopy.md
+      - thermal.md
+      - research.md
   - Focus stacks:
-      - stacking.md
+      - viewer.md
+      - batches.md
       - dust.md
       - refine.md
-      - viewer.md
-      - microscopy.md
       - heights.md
-      - files.md
-  - Infrared:
-      - thermal.md
-      - thermal-files.md
+      - stacking.md
+  - Thermal images:
       - rigs.md
-  - Scores:
-      - scoring.md
-      - refocus.md
-      - conventions.md
+      - thermal-methods.md
+  - Research:
       - bench.md
-  - The papers:
-      - bs-qebif.md
-      - quality-network.md
-      - baselines.md
+      - scoring.md
+      - conventions.md
+      - refocus.md
       - tbc.md
       - validation.md
       - loss.md
       - detector-study.md
+      - bs-qebif.md
+      - quality-network.md
+      - baselines.md
   - Reference:
+      - files.md
+      - microscope-files.md
+      - thermal-files.md
+      - stored-formats.md
       - reference/commands.md
       - reference/methods.md
       - reference/python.md
+  - evaluation.md
   - development.md

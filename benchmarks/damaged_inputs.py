@@ -1,4 +1,4 @@
-"""Seeded damaged files of every format through the command line, for ``docs/files.md``.
+"""Seeded damaged files of every format through the command line.
 
 A run passes if it succeeds, or stops with one error line that names a file. It fails on a
 traceback, a hang, a crash, any other message, a changed input, or a partial output. Linux only.

@@ -178,6 +178,16 @@ def night_street() -> None:
     save("night-strength", crops)
 
 
+def papers_figure() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        street, results = Path(name, "street"), Path(name, "results")
+        for folder, image in zip(("ir", "vi"), night_pair(), strict=True):
+            fuselab.write(street / folder / "night.png", image)
+        figure = "night:296,248,80,68"
+        fuselab.bench(street, results, methods="salient,gf,lap", metrics="en", figure=figure)
+        fuselab.write(FOLDER / "figure.jpg", fuselab.read(results / "figure.png"), overwrite=True)
+
+
 if __name__ == "__main__":
     bs_qebif_stages()
     pcb_stack()
@@ -188,3 +198,4 @@ if __name__ == "__main__":
     lifted_veil()
     radiometric_files()
     night_street()
+    papers_figure()

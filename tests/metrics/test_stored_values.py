@@ -34,7 +34,7 @@ def test_mfif(data):
         scores = fuselab.score(fused, sources, metrics=stored, convention="mfif")
         assert len(scores) == 8
         # In windows that are flat at two levels, MATLAB's qy is a ratio of two rounding errors.
-        # Those are not reproduced, and docs/conventions.md gives the size of the gap.
+        # Those are not reproduced, and docs/evaluation.md gives the size of the gap.
         noisy.append(flat_at_two_levels(fused, sources))
         assert scores.pop("qy") == pytest.approx(stored.pop("qy"), rel=2e-3 if noisy[-1] else 1e-9)
         assert scores == pytest.approx(stored, rel=1e-4), fused

@@ -59,9 +59,10 @@ def files(tmp_path_factory):
         (near, "plate/r01c01f01p01-ch1sk1fk1fl1.tiff scan/B02_1_DAPI_z1.tif"),
         (far, "plate/r01c01f01p02-ch1sk1fk1fl1.tiff scan/B02_1_DAPI_z2.tif"),
         (sharp.T, "{my-photos,my-sharp-photos}/2.png"),
-        (ir, "ir.png ir.tif {ir,vifb/ir}/1.png msrs/ir/00004N.png"),
-        (visible, "visible.png visible.jpg {visible,vifb/vi}/1.png msrs/vi/00004N.png"),
+        (ir, "ir.png ir.tif ct.png ours/00004N.png {ir,vifb/ir}/1.png msrs/ir/00004N.png"),
+        (visible, "visible.png visible.jpg mri.png {visible,vifb/vi}/1.png msrs/vi/00004N.png"),
     ]
+    images.append((cv2.applyColorMap(ir, cv2.COLORMAP_HOT)[..., ::-1], "pet.png"))
     for image, names in images:
         for name in names.split():
             parents, _, rest = name.lstrip("{").rpartition("}/")
@@ -116,6 +117,6 @@ def test_a_command(cli, line):
 
 @pytest.mark.parametrize("page", dict(blocks("python")), ids=lambda page: page.name)
 def test_the_python_of_a_page(page):
-    names = {"fuselab": fuselab}
+    names = {}  # a reader has only what the page imports
     for code in (code for source, code in blocks("python") if source == page):
         exec(compile(code, str(page), "exec"), names)

@@ -1,4 +1,4 @@
-"""The contents of a retouch file, which ``docs/viewer.md`` describes."""
+"""The contents of a retouch file, which ``docs/stored-formats.md`` describes."""
 
 from typing import Annotated, Self
 

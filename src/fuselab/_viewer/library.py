@@ -1,4 +1,4 @@
-"""The recent work, in the user's data folder. ``docs/viewer.md`` describes its files.
+"""The recent work, in the user's data folder. ``docs/stored-formats.md`` describes its files.
 
 Each piece of work has a folder of its own, so no viewer ever rewrites another's entry.
 """
