@@ -34,6 +34,10 @@ def warp_perspective(
     border: int = cv2.BORDER_REPLICATE,
 ) -> Array:
     """Sample ``image`` at ``to_source @ (x, y, 1)``, for an output of ``(rows, columns)``."""
+    if interpolation == cv2.INTER_NEAREST and image.dtype == np.float32:
+        # OpenCV 4.13 fetches the wrong float32 values beside a border, but the right float64 ones.
+        exact = warp_perspective(image.astype(np.float64), to_source, size, interpolation, border)
+        return exact.astype(np.float32)
     flags = interpolation | cv2.WARP_INVERSE_MAP
     if max(*image.shape[:2], *size[:2]) <= _MOST_SIDE:
         return cv2.warpPerspective(image, to_source, size[1::-1], flags=flags, borderMode=border)
