@@ -112,7 +112,7 @@ class GradientLoss(_FidelityLoss):
 class SSIMLoss(_FidelityLoss):
     """``1 - SSIM``, averaged over the sources: keeps their structure.
 
-    SSIM is :func:`fuselab.metrics.ssim`, taken wherever an 11x11 Gaussian window fits. Call it as
+    SSIM is ``fuselab.metrics.ssim``, taken wherever an 11x11 Gaussian window fits. Call it as
     ``loss(fused, ir, visible)``, or with any number of sources. To weight the sources unequally,
     call it once for each.
 
@@ -151,7 +151,7 @@ class SSIMLoss(_FidelityLoss):
 class TBCLoss(torch.nn.Module):
     """``bound - TBC``: makes warm targets stand out. Add it to a fidelity loss.
 
-    TBC is :func:`fuselab.metrics.tbc`, with two limits, since a black ring would make it huge: the
+    TBC is ``fuselab.metrics.tbc``, with two limits, since a black ring would make it huge: the
     ring counts as no darker than it is in a reference image, and contrast past ``bound`` earns
     nothing more.
 

@@ -90,7 +90,7 @@ def resample_columns(source: Array, ratio: Array, out: Array) -> None:
 
 @kernel
 def resample_columns_at(source: Array, rows: Array, out: Array) -> None:
-    """As :func:`resample_columns`, but each pixel's fractional row is given."""
+    """As ``resample_columns``, but each pixel's fractional row is given."""
     width = out.shape[2]
     wholes, weights = np.empty(width, np.float32), np.empty((TAPS, width), np.float32)
     for y in range(out.shape[1]):

@@ -67,7 +67,7 @@ def bench(
         output: The folder to write to.
         methods: Names from ``fuselab list``. If nothing else is compared, the default is
             ``adaptive`` and ``bs-qebif``, or ``salient`` for infrared pairs.
-        own_methods: Named functions ``f(*sources) -> image``, of arrays as :func:`read` gives them,
+        own_methods: Named functions ``f(*sources) -> image``, of arrays as ``read`` gives them,
             infrared first. A ``torch.nn.Module`` gets ``(1, C, H, W)`` tensors on 0..1 instead.
         fused: Named folders of finished results, or one folder of such folders.
         options: Options of fuselab's methods, by ``"name"`` or by ``"method.name"``.

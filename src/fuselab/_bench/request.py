@@ -34,7 +34,7 @@ _OTHER_COLUMNS = (
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """:func:`fuselab.bench` describes each."""
+    """``fuselab.bench`` describes each."""
 
     methods: Sequence[str] = ()
     own_methods: Mapping[str, Function] = field(default_factory=dict)

@@ -18,7 +18,7 @@ GRAY_WEIGHTS = np.array([0.298936021293775, 0.587043074451121, 0.114020904255103
 
 
 def image_shape(shape: tuple[int, ...], dtype: np.dtype[Any], name: str) -> tuple[int, ...]:
-    """The shape that :func:`check_image` will give an array, found without reading it."""
+    """The shape that ``check_image`` will give an array, found without reading it."""
     if dtype.kind not in "uif":
         raise FuselabError(f"{name}: holds {dtype} values", "give an array of numbers")
     if len(shape) < 2 or shape[2:] not in ((), (1,), (3,)) or 0 in shape:

@@ -23,7 +23,7 @@ def is_array(thing: object) -> bool:
 def open_volume(
     volume: Any, axes: str | None = None, position: int | None = None, name: str = "the array"
 ) -> Recording:
-    """An array's frames at one position, along the axes that :func:`volume_axes` finds."""
+    """An array's frames at one position, along the axes that ``volume_axes`` finds."""
     letters = volume_axes(volume, axes, name)
     sizes = dict(zip(letters, volume.shape, strict=True))
     times, channels, slices, positions = (sizes.get(letter, 1) for letter in "TCZP")

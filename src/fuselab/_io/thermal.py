@@ -22,7 +22,7 @@ _NOISY_STEP = 256  # what one count becomes when its bytes are swapped
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ThermalImage:
-    """What :func:`read_thermal` found in a file.
+    """What ``read_thermal`` found in a file.
 
     Attributes:
         counts: The sensor's raw values, or the file's own pixels if it has no others. If the file
@@ -31,7 +31,7 @@ class ThermalImage:
         visible: The RGB photo that the camera stored in the same file, or ``None``.
         transform: The camera's own alignment, as the 3x3 matrix that takes ``(x, y, 1)`` in
             ``counts`` to ``visible``, or ``None``.
-        metadata: The file's tags, for :func:`write`.
+        metadata: The file's tags, for ``write``.
     """
 
     counts: Array = field(repr=False)
@@ -48,14 +48,14 @@ def read_thermal(
     distance: float | None = None,
     reflected_temperature: float | None = None,
 ) -> ThermalImage:
-    """Read a thermal camera's measurements, where :func:`read` gives the picture made of them.
+    """Read a thermal camera's measurements, where ``read`` gives the picture made of them.
 
     A FLIR JPEG gives counts and temperatures, and often a photo and its alignment. A DJI R-JPEG
     gives counts only, because its temperatures need DJI's software. A float TIFF or a CSV grid is
     taken to be in degrees Celsius, unless all its values lie in 0..1 or their median is above 200.
 
     Args:
-        path: A radiometric JPEG, a CSV grid, or any image that :func:`read` takes.
+        path: A radiometric JPEG, a CSV grid, or any image that ``read`` takes.
         emissivity: The surface's, above 0 and at most 1, in place of a FLIR file's own.
         distance: To the surface, in metres, in place of a FLIR file's own.
         reflected_temperature: Of what the surface mirrors, in °C, in place of a FLIR file's own.

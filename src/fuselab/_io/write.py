@@ -121,7 +121,7 @@ def write_image(
     metadata: Metadata | None = None,
     quality: int = QUALITY,
 ) -> None:
-    """:func:`write`, as one of a job's outputs."""
+    """``write``, as one of a job's outputs."""
     name = output_format(path)
     check_quality(quality)
     image = check_image(image, str(path), allow_nan=holds_axes(path))

@@ -20,7 +20,7 @@ _MOST_PATCHES = 200_000  # 400 MB as float16, however large the dataset is
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingResult:
-    """What :func:`train` did.
+    """What ``train`` did.
 
     Attributes:
         trained_on: The number of scored images that the network learned from.

@@ -38,7 +38,7 @@ def score_batch(
     mask: Batch | None = None,
     progress: Progress | None = None,
 ) -> dict[str, Array]:
-    """Score each image of a batch, exactly as :func:`score` would.
+    """Score each image of a batch, exactly as ``score`` would.
 
     A batch is an array or a PyTorch tensor of shape ``(N, 1, H, W)``, or ``(N, 3, H, W)`` in RGB.
     A tensor may be on any device, have any float type and require gradients. Its images are copied
@@ -51,7 +51,7 @@ def score_batch(
             ``tbc_n``.
         visible: With ``ir``: the visible images. The two are then the sources.
         truth: The ideal results, for ``psnr``, ``ssim``, ``ms_ssim`` and ``rmse``.
-        metrics: Names from ``fuselab list``; by default, those that :func:`score` gives.
+        metrics: Names from ``fuselab list``; by default, those that ``score`` gives.
         convention: Whose definitions to follow.
         data_range: The value of white, for floats outside 0..1 and the like.
         percentile: For TBC: the infrared percentile at which the target begins, or ``"auto"``.

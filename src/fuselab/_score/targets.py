@@ -16,7 +16,7 @@ _RING_COLOUR = (0, 200, 255)
 
 @dataclass(frozen=True, kw_only=True)
 class TargetScore:
-    """One target of :func:`score_targets`.
+    """One target of ``score_targets``.
 
     Attributes:
         label: Its class in the label file, or ``""``.

@@ -46,13 +46,13 @@ def project(
         axes: A letter for each axis: ``Z``, ``Y``, ``X``, ``C`` (channel), ``T`` (time), ``P``
             (position) or ``S`` (RGB). By default an xarray's names decide, and else it is ``ZYX``.
         method: A name from ``fuselab list``.
-        align: As in :func:`fuse_stack`. The channels of a time point are moved together.
+        align: As in ``fuse_stack``. The channels of a time point are moved together.
         reference: The slice whose geometry the result has; by default the middle one.
         match_exposure: Even out the slices' brightness first; by default, the method decides.
-        dust: Remove dust and hot pixels from slices that move, as in :func:`fuse_stack`.
+        dust: Remove dust and hot pixels from slices that move, as in ``fuse_stack``.
         guide_channel: The channel that decides alignment and focus for all.
         dtype: The result's type: ``uint8``, ``uint16`` or ``float32``; by default the volume's.
-        data_range: The value of white, as in :func:`fuse_stack`.
+        data_range: The value of white, as in ``fuse_stack``.
         progress: Called as ``progress(stage, done, total)``.
         **options: The method's own options, which ``fuselab list`` describes.
 

@@ -27,13 +27,13 @@ BIT_DEPTHS = {8: np.uint8, 16: np.uint16, 32: np.float32}
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class StackResult:
-    """What :func:`fuse_stack` made. Frame indices count the selected frames, from 0.
+    """What ``fuse_stack`` made. Frame indices count the selected frames, from 0.
 
     The maps are worked out when they are first read. That needs no frame again.
 
     Attributes:
         image: The fused image, of the frames' type unless another was asked for.
-        metadata: The reference frame's, for :func:`write`.
+        metadata: The reference frame's, for ``write``.
         transforms: For each frame, the 3x3 matrix that takes its ``(x, y, 1)`` to the reference's.
         crop: The ``(rows, columns)`` slices of the reference frame that ``image`` covers.
         depth: For each pixel, the frame index at which it is sharp (float32), or ``None``.

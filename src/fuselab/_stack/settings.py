@@ -26,7 +26,7 @@ ALL_FRAMES: Selection = (0, None, 1)
 
 
 class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
-    """:func:`fuse_stack` describes each. A retouch file stores these, and resuming hashes them."""
+    """``fuse_stack`` describes each. A retouch file stores these, and resuming hashes them."""
 
     method: str = DEFAULT_STACK_METHOD
     options: dict[str, OptionValue] = {}

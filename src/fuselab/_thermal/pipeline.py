@@ -23,11 +23,11 @@ from .sources import Sources, open_sources
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ThermalResult:
-    """What :func:`fuse_thermal` made.
+    """What ``fuse_thermal`` made.
 
     Attributes:
         image: The fused image, of the visible image's size and type.
-        metadata: The visible image's, for :func:`write`, with the infrared file's GPS position,
+        metadata: The visible image's, for ``write``, with the infrared file's GPS position,
             XMP and georeference where the visible image has none.
         transforms: For the infrared image and then the visible one, the 3x3 matrix that takes its
             ``(x, y, 1)`` to the visible image's. The first can be given again as ``transform``.
@@ -67,7 +67,7 @@ def fuse_thermal(
 
     Args:
         ir: An array or a file, of any type and range: levels, counts or temperatures. A file is
-            read as by :func:`read_thermal`. NaN marks pixels that were not measured.
+            read as by ``read_thermal``. NaN marks pixels that were not measured.
         visible: An array or a file; by default, the photo in a FLIR file. Where the infrared does
             not reach, it shows alone.
         method: A name from ``fuselab list``.

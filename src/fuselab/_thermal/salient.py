@@ -64,7 +64,7 @@ def _without_noise(pair: Pair) -> Pair:
 
 
 def _curves(pair: Pair, strength: float) -> Array:
-    """The table that :func:`kernels.brighter` reads, from the scene's statistics."""
+    """The table that ``kernels.brighter`` reads, from the scene's statistics."""
     samples = sample(pair.heat, pair.covered)
     low, median, high = np.percentile(samples, [2, 50, 99.7])  # dead pixels lie beyond
     coldest, ambient, spread = low, median, samples.clip(low, high).std()

@@ -27,7 +27,7 @@ class ThermalStream:
 
     Args:
         method: A name from ``fuselab list``.
-        align: As for :func:`fuse_thermal`.
+        align: As for ``fuse_thermal``.
         transform: A saved rig, or a 3x3 matrix, in place of aligning.
         points: A CSV file of matching points to align by.
         polarity: How the infrared frames show heat: ``white-hot`` or ``black-hot``.

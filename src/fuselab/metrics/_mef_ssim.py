@@ -29,7 +29,7 @@ def mef_ssim(fused: Image, sources: Sequence[Image], *, data_range: float | None
     In each 11x11 window, the ideal patch ``x`` has the strongest source's contrast and a weighted
     mean of the sources' structures. A scale's score is the mean of ``(2 cxy + C) / (vx + vy + C)``
     with ``C = (0.03 * 255)^2``, so brightness does not count. The three are multiplied, with the
-    first exponents of :func:`ms_ssim` scaled to add up to 1; a negative one counts as 0. It takes
+    first exponents of ``ms_ssim`` scaled to add up to 1; a negative one counts as 0. It takes
     any number of sources, and needs 44 pixels a side.
 
     From 0 to 1; higher is better.

@@ -28,7 +28,7 @@ def ms_ssim(
     one counts as 0. ``w = 0.0448, 0.2856, 0.3001, 0.2363, 0.1333``. It is averaged over the
     references: any number of sources, or ``[truth]``. It needs 161 pixels a side.
 
-    The ``mef`` variant is :func:`mef_ssim`, which some fusion papers report under this name.
+    The ``mef`` variant is ``mef_ssim``, which some fusion papers report under this name.
 
     From 0 to 1; higher is better.
 

@@ -70,7 +70,7 @@ def tbc_n(
     crop_border: bool = False,
     data_range: float | None = None,
 ) -> float:
-    """TBC, lowered by the noise around the target. The arguments are those of :func:`tbc`.
+    """TBC, lowered by the noise around the target. The arguments are those of ``tbc``.
 
     With ``s`` the sigma of that noise, the contrast ``c`` is TBC less three of its standard errors,
     and ``tbc_n = c - abs(c) * (1 - background / hypot(background, 3 s))``. So it equals TBC without

@@ -12,7 +12,7 @@ Scores = dict[str, Array]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ValidationResult:
-    """What :func:`validate` measured. One case is ``ideal``.
+    """What ``validate`` measured. One case is ``ideal``.
 
     For infrared pairs the others are ``lost``, ``noisy`` and ``washed``. For stacks they are
     ``sharpened``, ``noisy``, ``stretched``, ``haloed``, ``ghosted``, ``tinted`` and ``copied``.

@@ -31,7 +31,7 @@ _SETTINGS = frozenset({"crop_border", "data_range", "percentile"})
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """:func:`fuselab.validate` describes each. ``case_options`` are for ``CaseOptions``."""
+    """``fuselab.validate`` describes each. ``case_options`` are for ``CaseOptions``."""
 
     metrics: Iterable[str] | str | None
     own_metrics: Mapping[str, OwnMetric]
