@@ -63,6 +63,12 @@ def test_importing_and_help_load_nothing_heavy():
     assert not {"numpy", "cv2", "numba", "scipy", "matplotlib", "torch"} & set(loaded)
 
 
+@pytest.mark.parametrize("command", ["stack", "thermal", "view"])
+def test_a_command_that_does_not_score_starts_without_the_metrics(command):
+    code = f"import sys, fuselab._cli.{command}; print('fuselab.metrics' in sys.modules)"
+    assert python("-c", code).stdout.strip() == "False"
+
+
 def test_version(cli):
     assert cli("--version").out == f"fuselab {fuselab.__version__}\n"
     assert f"version: {fuselab.__version__}\n" in (ROOT / "CITATION.cff").read_text()

@@ -17,8 +17,8 @@ from .._core.text import one_line
 from .._jobs.cluster import on_cluster
 from .._jobs.processes import in_processes
 from .functions import split_functions, split_names
+from .score_options import Convention
 from .shared import (
-    Convention,
     CropBorder,
     DataRange,
     OutputFolder,

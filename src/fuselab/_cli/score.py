@@ -17,15 +17,13 @@ from .._score.scored_image import ScoredImage
 from .._score.targets import TargetScore, draw_targets, score_targets
 from ..metrics._refocus import refocus_errors
 from ..metrics._targets import PERCENTILE, RING
+from .score_options import Convention, TargetPercentile, parse_percentile
 from .shared import (
-    Convention,
     CropBorder,
     DataRange,
     Overwrite,
-    TargetPercentile,
     names_option,
     option,
-    parse_percentile,
 )
 from .terminal import progress_bars
 

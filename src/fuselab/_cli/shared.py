@@ -7,8 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from .._core.errors import FuselabError
-from ..metrics._conventions import CONVENTIONS
-from ..metrics._targets import Percentile
 
 
 def option(value: str, description: str, *names: str) -> Any:
@@ -32,12 +30,6 @@ def align_option(choices: Iterable[str], more: str = "") -> Any:
 
 OutputFolder = Annotated[Path, output_option("DIR", "The folder to write to.")]
 Method = Annotated[str, option("NAME", "See 'fuselab list'.")]
-TargetPercentile = Annotated[
-    str, option("X|auto", "TBC: the infrared percentile at which the target begins.")
-]
-Convention = Annotated[
-    str, option("NAME", f"Whose definitions to follow: {', '.join(CONVENTIONS)}.")
-]
 Seed = Annotated[int, option("N", "Fixes every random choice.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing output files.")]
 DataRange = Annotated[
@@ -61,10 +53,3 @@ def split_assignments(assignments: list[str] | None) -> dict[str, str]:
             raise FuselabError(f"--set {assignment}: write it as name=value")
         pairs[name.strip()] = value.strip()
     return pairs
-
-
-def parse_percentile(text: str) -> Percentile:
-    try:
-        return "auto" if text.lower() == "auto" else float(text)
-    except ValueError:
-        raise FuselabError(f"--percentile {text}: give a number such as 98, or auto") from None

@@ -20,17 +20,15 @@ from .._bench.validation.run import (
 from .._core.errors import FuselabError
 from .._core.text import one_line
 from .functions import split_functions
+from .score_options import Convention, TargetPercentile, parse_percentile
 from .shared import (
-    Convention,
     CropBorder,
     DataRange,
     OutputFolder,
     Overwrite,
     Seed,
-    TargetPercentile,
     names_option,
     option,
-    parse_percentile,
 )
 from .terminal import as_flag, progress_bars, say
 
