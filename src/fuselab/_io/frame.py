@@ -17,6 +17,7 @@ from .calibration import Calibration
 from .metadata import Metadata
 
 _MOST_PIXELS = 500_000_000
+_MOST_SLICES, _MOST_PLANES, _MOST_POSITIONS = 50_000, 250_000, 100_000
 _FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 _SYSTEM_FAULTS = (
     *(errno.ENOENT, errno.EACCES, errno.EISDIR, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG),
@@ -94,6 +95,39 @@ class Recording:
     @property
     def count(self) -> int:
         return self.times * self.channels * len(self.stacks[0][0])
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A file's stage positions, scenes, series or tiles. Its directory is read once for them all.
+
+    Attributes:
+        at: Describes the position of that index, in a time that does not grow with ``count``.
+        tiles: The most that any mosaic in the file has.
+    """
+
+    count: int
+    at: Callable[[int], Recording]
+    tiles: int = 1
+
+
+def check_counts(
+    name: object, *, slices: int = 1, channels: int = 1, times: int = 1, positions: int = 1
+) -> None:
+    """Call it with what a header declares, before anything is allocated or looped over."""
+    if min(slices, channels, times, positions) < 1:
+        raise FuselabError(f"{name}: is damaged: it states no usable size", "copy it again")
+    for count, most, what in (
+        (slices, _MOST_SLICES, "slices a stack"),
+        (slices * channels * times, _MOST_PLANES, "planes a position"),
+        (positions, _MOST_POSITIONS, "positions a file"),
+    ):
+        if count > most:
+            raise FuselabError(
+                f"{name}: states {count:,}, over the limit of {most:,} {what}",
+                "export it in parts",
+                "if it is not that large, copy it again",
+            )
 
 
 def displayed_shape(
