@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core.arrays import Array, block_means
 from .._core.errors import require
+from .._version import __version__
 from .calibration import Calibration, Display
 from .formats.ome_zarr import RGB_MARK
 from .metadata import Metadata
@@ -50,6 +51,7 @@ def write_zarr(temporary: Path, planes: Planes, path: Path) -> None:
         for level, factor in zip(levels, factors, strict=True):
             level[(*place, ...)] = block_means(np.ascontiguousarray(gray), factor)
     notes = {
+        "fuselab": {"version": __version__},
         "multiscales": [_pyramid(list(leading), factors, planes.metadata, calibration)],
         "omero": {"channels": _channels(np.nan_to_num(extremes), calibration, rgb)},
     }

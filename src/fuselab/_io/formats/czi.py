@@ -12,9 +12,9 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.errors import FuselabError, require
 from ..calibration import Calibration, Display
-from ..frame import Recording
+from ..frame import Contents, Recording
 from .units import micrometres, pixel_size, seconds
-from .volume import PlaneReader, Position, volume_recording, warn_of_mosaic
+from .volume import PlaneReader, Position, volume_recording
 
 SIGNATURE = b"ZISRAWFILE"
 _KNOWN_TO_CZIFILE, _ZSTD, _ZSTD_WITH_HEADER = (0, 1, 4), 5, 6
@@ -24,7 +24,7 @@ _Planes = dict[tuple[int, ...], tuple[Any, tuple[int, ...]]]
 """For each T, C and Z: the block that holds the plane, and its place in that block."""
 
 
-def open_czi(path: Path, index: int | None) -> Recording:
+def open_czi(path: Path) -> Contents:
     czifile = require("czifile", extra="microscopy", purpose=f"{path}: reading CZI")
     # czifile only warns if the directory is lost, and then takes whichever blocks it can find.
     with warnings.catch_warnings(record=True, action="always") as remarks:
@@ -36,12 +36,22 @@ def open_czi(path: Path, index: int | None) -> Recording:
     for block in directory:
         if block.stored_shape == block.shape:  # the others are a pyramid's smaller copies
             tiles.setdefault((_start(block, "S"), block.mosaic_index or 0), []).append(block)
-    position = Position.chosen(path, index, len(tiles))
-    scene, tile = sorted(tiles)[position.index]
-    tile_counts = Counter(scene for scene, _ in tiles)
-    if index is None and (most := max(tile_counts.values())) > 1:
-        warn_of_mosaic(path, most)
-    blocks = tiles[scene, tile]
+    keys, tile_counts = sorted(tiles), Counter(scene for scene, _ in tiles)
+    root = ElementTree.fromstring(document)
+
+    def at(index: int) -> Recording:
+        scene, tile = keys[index]
+        named = root.find(f"Metadata/Information/Image/Dimensions/S/Scenes/Scene[@Index='{scene}']")
+        title = f"scene {scene}" if named is None else named.get("Name", f"scene {scene}")
+        title += f", tile {tile}" if tile_counts[scene] > 1 else ""
+        return _recording(reader, tiles[scene, tile], Position(path, index, len(keys)), root, title)
+
+    return Contents(len(keys), at, max(tile_counts.values(), default=1))
+
+
+def _recording(
+    reader: PlaneReader, blocks: list[Any], position: Position, root: Any, title: str
+) -> Recording:
     sizes = _sizes(blocks, position)
     others = any(size > 1 for axis, size in sizes.items() if axis not in "TCZYXS")
     planes = {} if others else _planes(blocks, position)
@@ -63,10 +73,7 @@ def open_czi(path: Path, index: int | None) -> Recording:
         samples = samples[tuple(slice(None) if a in "YX0" else inner.get(a, 0) for a in block.axes)]
         return samples.swapaxes(0, 1) if block.axes.index("X") < block.axes.index("Y") else samples
 
-    dtype, root = np.dtype(blocks[0].dtype).base, ElementTree.fromstring(document)
-    named = root.find(f"Metadata/Information/Image/Dimensions/S/Scenes/Scene[@Index='{scene}']")
-    title = f"scene {scene}" if named is None else named.get("Name", f"scene {scene}")
-    title += f", tile {tile}" if tile_counts[scene] > 1 else ""
+    dtype = np.dtype(blocks[0].dtype).base
     return volume_recording(position, sizes, dtype, read, _calibration(root, dtype), title)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.errors import require
 from ..calibration import Calibration, Display
-from ..frame import NoStackError, Recording
+from ..frame import Contents, NoStackError, Recording
 from .units import micrometres, pixel_size, seconds
-from .volume import PlaneReader, Position, volume_recording, warn_of_mosaic
+from .volume import PlaneReader, Position, volume_recording
 
 SIGNATURE = rb"\x70\0\0\0....\x2a"
 _MOST_TILES = 100_000
@@ -20,7 +20,7 @@ _COLOURS = {
 }
 
 
-def open_lif(path: Path, index: int | None) -> Recording:
+def open_lif(path: Path) -> Contents:
     liffile = require("liffile", extra="microscopy", purpose=f"{path}: reading LIF")
     reader = PlaneReader(liffile.LifFile(path))
     tiles = [
@@ -29,10 +29,14 @@ def open_lif(path: Path, index: int | None) -> Recording:
     if (most := max((count for _, count in tiles), default=1)) > _MOST_TILES:
         raise ValueError(f"it claims {most} tiles")
     places = [(image, tile) for image, count in tiles for tile in range(count)]
-    position = Position.chosen(path, index, len(places))
-    if index is None and most > 1:
-        warn_of_mosaic(path, most)
-    image, tile = places[position.index]
+
+    def at(index: int) -> Recording:
+        return _recording(reader, *places[index], Position(path, index, len(places)))
+
+    return Contents(len(places), at, most)
+
+
+def _recording(reader: PlaneReader, image: Any, tile: int, position: Position) -> Recording:
     if image.is_flim:
         raise NoStackError(f"{position}: holds lifetime data, not images").among(position.count)
     sizes = dict(image.sizes)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +11,22 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.errors import require, warn
 from ..calibration import Calibration, Display
-from ..frame import Recording
+from ..frame import Contents, Recording
 from .units import micrometres, pixel_size, seconds
 from .volume import Position, volume_recording
 
 SIGNATURE = rb"\xda\xce\xbe\x0a"
 
 
-def open_nd2(path: Path, index: int | None) -> Recording:
+def open_nd2(path: Path) -> Contents:
     nd2 = require("nd2", extra="microscopy", purpose=f"{path}: reading ND2")
     with nd2.ND2File(path) as file:
         sizes, dtype, attributes = dict(file.sizes), file.dtype, file.attributes
         loops = {axis: size for axis, size in sizes.items() if axis not in "CYXS"}
-        position = Position.chosen(path, index, sizes.pop("P", 1))
+        count = sizes.pop("P", 1)
         if file.is_rgb:
             sizes |= {"C": attributes.channelCount or 1, "S": file.components_per_channel}
-        calibration, title = _calibration(file), _title(file, position.index)
+        calibration, titles = _calibration(file), _titles(file)
     if next(iter(loops), "") == "T":  # a time-lapse is often stopped by hand
         whole = attributes.sequenceCount * loops["T"] // math.prod(loops.values())
         if 0 < whole < loops["T"]:
@@ -33,8 +34,8 @@ def open_nd2(path: Path, index: int | None) -> Recording:
             sizes["T"] = whole
     lock = threading.Lock()
 
-    def read(time: int, channel: int, z: int) -> Array:
-        place = {"T": time, "Z": z, "P": position.index}
+    def read(index: int, time: int, channel: int, z: int) -> Array:
+        place = {"T": time, "Z": z, "P": index}
         number = np.ravel_multi_index([place[a] for a in loops], [*loops.values()]) if loops else 0
         if number >= attributes.sequenceCount:  # nd2 would give a black plane
             raise EOFError("this plane was not recorded")
@@ -45,7 +46,11 @@ def open_nd2(path: Path, index: int | None) -> Recording:
             del planes
         return plane
 
-    return volume_recording(position, sizes, dtype, read, calibration, title)
+    def at(index: int) -> Recording:
+        position, title = Position(path, index, count), titles.get(index, "")
+        return volume_recording(position, sizes, dtype, partial(read, index), calibration, title)
+
+    return Contents(count, at)
 
 
 def _calibration(file: Any) -> Calibration:
@@ -65,6 +70,6 @@ def _calibration(file: Any) -> Calibration:
     )
 
 
-def _title(file: Any, index: int) -> str:
+def _titles(file: Any) -> dict[int, str]:
     stage = [loop.parameters.points for loop in file.experiment if loop.type == "XYPosLoop"]
-    return (stage[0][index].name or "") if stage and index < len(stage[0]) else ""
+    return {index: point.name or "" for index, point in enumerate(stage[0])} if stage else {}

@@ -10,7 +10,7 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.errors import FuselabError, require
 from ..calibration import Calibration, Display
-from ..frame import Recording
+from ..frame import Contents, Recording
 from .units import micrometres, pixel_size, seconds
 from .volume import Position, volume_recording
 
@@ -42,7 +42,7 @@ def chunk_files(folder: Path) -> list[Path]:
     )
 
 
-def open_ome_zarr(path: Path, index: int | None) -> Recording:
+def open_ome_zarr(path: Path) -> Contents:
     zarr = require("zarr", extra="microscopy", purpose=f"{path}: reading OME-Zarr")
     try:
         if not (images := _image_paths(path)):
@@ -51,8 +51,9 @@ def open_ome_zarr(path: Path, index: int | None) -> Recording:
                 "save it as OME-Zarr",
                 "in Python, open it with zarr and give the array",
             )
-        position = Position.chosen(path, index, len(images))
-        return _open_image(zarr, images[position.index], position)
+        return Contents(
+            len(images), lambda i: _open_image(zarr, images[i], Position(path, i, len(images)))
+        )
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"its description is incomplete: {error}") from error
 

@@ -1,12 +1,10 @@
 """What the readers of microscopes' own formats share: positions, and planes by T, C and Z."""
 
-import math
 import threading
 import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +12,17 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..._core.arrays import Array, image_shape
-from ..._core.errors import FuselabError, warn
 from ..calibration import Calibration
-from ..frame import Frame, NoStackError, Recording, displayed, displayed_shape, naming_failures
+from ..frame import (
+    Frame,
+    NoStackError,
+    Recording,
+    check_counts,
+    displayed,
+    displayed_shape,
+    naming_failures,
+)
 from ..metadata import Metadata
-
-_MOST_PLANES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -30,24 +33,8 @@ class Position:
     index: int
     count: int
 
-    @classmethod
-    def chosen(cls, path: Path, index: int | None, count: int) -> "Position":
-        if not count:
-            raise FuselabError(f"{path}: holds no images")
-        if index is not None and not (isinstance(index, Integral) and index in range(count)):
-            raise FuselabError(f"{path}: there is no position {index}", f"choose 0 to {count - 1}")
-        return cls(path, int(index or 0), count)
-
     def __str__(self) -> str:
         return f"{self.path}, position {self.index}" if self.count > 1 else str(self.path)
-
-
-def warn_of_mosaic(path: Path, tiles: int) -> None:
-    warn(
-        f"{path}: holds a mosaic of {tiles} tiles, which fuselab does not stitch, so each tile "
-        "counts as a position",
-        "stitch the results afterwards, for instance in Fiji",
-    )
 
 
 class PlaneReader:
@@ -73,8 +60,7 @@ def volume_recording(
             "export one step of that axis as OME-TIFF",
         ).among(position.count)
     times, channels, slices, height, width, samples = (sizes.get(axis, 1) for axis in "TCZYXS")
-    if min(times, channels, slices) < 1 or math.prod((times, channels, slices)) > _MOST_PLANES:
-        raise ValueError(f"it claims {times} time points, {channels} channels and {slices} slices")
+    check_counts(position, slices=slices, channels=channels, times=times)
     shape = displayed_shape(position.path, height, width, colour=samples > 2)
     stored = np.dtype(dtype).newbyteorder("=")
     image_shape(shape, stored, str(position))
