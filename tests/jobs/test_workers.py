@@ -1,8 +1,10 @@
 import os
 import shutil
 import socket
+import time
 
 import dask
+import distributed
 import pytest
 
 from fuselab import FuselabError
@@ -41,3 +43,19 @@ def test_an_address_with_no_scheduler_is_named(tmp_path, scheme):
         address = f"{scheme}://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(FuselabError, match=f"{address}: no Dask scheduler"):
             list(run_jobs([Job(name="a", work=calling(int))], tmp_path, mapper=on_cluster(address)))
+
+
+def test_a_job_that_kills_its_dask_worker_costs_only_itself(tmp_path):
+    works = {name: calling(time.sleep, 1) for name in "ab"} | {"fatal": calling(os._exit, 1)}
+    jobs = [Job(name=name, work=work) for name, work in works.items()]
+    with distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=3,
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address=None,
+        scheduler_kwargs={"allowed_failures": 0, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        outcomes = list(run_jobs(jobs, tmp_path, mapper=on_cluster(cluster.scheduler_address)))
+    statuses = sorted((outcome.name, outcome.status) for outcome in outcomes)
+    assert statuses == [("a", "done"), ("b", "done"), ("fatal", "failed")]

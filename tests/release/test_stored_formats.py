@@ -83,16 +83,42 @@ def test_a_batch_record_still_says_which_files_are_the_batchs_own(cli):
     assert kept.read_bytes() == bytes(size)
 
 
-def test_a_batch_record_resumes_and_protects_a_retouched_result(cli):
+def test_a_batch_record_leaves_a_retouched_result_in_its_place(cli):
     shutil.copytree("inputs/frames", "shoot/ant")
-    for frame in Path("shoot/ant").iterdir():
-        os.utime(frame, (1_700_000_000, 1_700_000_000))
     shutil.copytree(V1 / "finished", "results/.fuselab")
     Path("results/ant.tif").write_bytes(b"retouched")
     batch = ["stack", "--batch", "shoot", "-o", "results", "--method=ave", "--align=none"]
-    assert "0 stacked, 1 already finished" in cli(*batch, "--bit-depth=16", "--last=1").err
-    assert "not as this job left it" in cli(*batch).err
+    outcome = cli(*batch)
+    assert (outcome.code, "has changed since release 1 made it" in outcome.err) == (0, True)
     assert Path("results/ant.tif").read_bytes() == b"retouched"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "stack --batch inputs --align=none --method=ave --save-aligned=out/frames",
+        "thermal inputs/pairs/ir inputs/pairs/vi",
+        "bench inputs/pairs --methods=max --metrics=en",
+    ],
+)
+def test_results_with_version_1_records_are_made_again_and_none_is_lost(cli, command):
+    cli(*command.split(), "-o", "out")
+    old = {}
+    for file in Path("out/.fuselab").glob("*.json"):
+        record, stamps = load(file), {}
+        for name in record["outputs"]:
+            old[name] = f"the old {name}"
+            Path("out", name).write_text(old[name])
+        for path in (Path("out", name) for name in record["current"]):
+            stamps[path.name] = path.stat().st_size, path.stat().st_mtime_ns
+        fields = load(V1 / "records/ant-572b59b3.json") | {"name": record["name"]}
+        file.write_text(json.dumps(fields | {"outputs": stamps}))
+    outcome = cli(*command.split(), "-o", "out")
+    assert (outcome.code, "0 already finished" in outcome.err, bool(old)) == (0, True, True)
+    for name, text in old.items():
+        assert Path("out/.fuselab/replaced-version-1", name).read_text() == text
+        assert Path("out", name).read_bytes() != text.encode()
+    assert "release 1" not in cli(*command.split(), "-o", "out").err
 
 
 def test_a_version_2_record_knows_its_own_result_by_its_contents(cli):

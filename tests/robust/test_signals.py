@@ -64,3 +64,32 @@ def test_workers_end_and_leave_nothing(tmp_path, send, name):
     if name != "SIGKILL":
         assert said.splitlines()[-1] == "stopped; no unfinished file was kept"
         assert run.returncode == 128 + getattr(signal, name)
+
+
+# The signal comes while a thread of zarr's is about to write a chunk.
+LATE_CHUNK = """
+import asyncio, os, signal, time, zarr.storage
+from fuselab._cli import run
+usual = zarr.storage.LocalStore.set
+def late(chunk):
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(0.5)
+    chunk.parent.mkdir(parents=True, exist_ok=True)
+    chunk.write_bytes(b"late")
+async def put(store, key, value):
+    if key == "0/0/0":
+        await asyncio.to_thread(late, store.root / key)
+    await usual(store, key, value)
+zarr.storage.LocalStore.set = put
+run()
+"""
+
+
+def test_a_zarr_that_is_still_being_written_leaves_nothing(tmp_path):
+    for index in range(2):
+        fuselab.write(tmp_path / f"frames/{index}.png", texture((32, 32), index))
+    arguments = ["stack", "frames", "-o", "out/a.zarr", "--align=none", "--method=ave"]
+    command = [sys.executable, "-c", LATE_CHUNK, *arguments]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stderr) == (143, "stopped; no unfinished file was kept\n")
+    assert not list((tmp_path / "out").iterdir())

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -16,7 +17,7 @@ from .._io.pairs import name_key
 from .._jobs.cluster import on_cluster
 from .._jobs.groups import RECORDS
 from .._jobs.job import Job, Outcome
-from .._jobs.runner import Mapper, check_replaceable
+from .._jobs.runner import Mapper, check_replaceable, sole_writer
 from .advice import limited_to
 from .folders import named_folders, subfolder
 from .own import Function, never_reused
@@ -187,14 +188,18 @@ def run_all(
     if several and not overwrite:
         check_replaceable(joint, output / RECORDS)
 
-    run = Runner(output / RECORDS, overwrite, mapper, progress, wording)
+    inputs = [file for one in plans.values() for file in one.inputs]
+    run = Runner(output / RECORDS, inputs, overwrite, mapper, progress, wording)
     summaries, reused = {}, 0
-    for name, one in plans.items():
-        summaries[name], count = carry_out(one, replace(run, records=one.output / RECORDS))
-        reused += count
-    if several:
-        work = partial(write_latex, summaries, request.latex, output)
-        run.write(never_reused(replace(joint, work=work)))
+    with ExitStack() as locks:
+        for folder in dict.fromkeys([output, *(one.output for one in plans.values())]):
+            locks.enter_context(sole_writer(folder / RECORDS))
+        for name, one in plans.items():
+            summaries[name], count = carry_out(one, replace(run, records=one.output / RECORDS))
+            reused += count
+        if several:
+            work = partial(write_latex, summaries, request.latex, output)
+            run.write(never_reused(replace(joint, work=work)))
     return summaries, reused
 
 

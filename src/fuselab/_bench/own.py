@@ -49,7 +49,7 @@ def own_fusing_job(
 
 
 def never_reused(job: Job) -> Job:
-    return replace(job, settings=token_hex(), release_1_settings=None)
+    return replace(job, settings=token_hex())
 
 
 def own_scores(

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from .._core.errors import FuselabError, Wording
 from .._core.work import Progress, reporting
-from .._io.output import check_output
+from .._io.output import Drafts
 from .._jobs.groups import RECORDS
 from .._jobs.job import Job, Outcome
 from .._jobs.runner import Mapper, check_replaceable, run_jobs
+from .._stack.settings import StackSettings
 from .dataset import open_dataset
 from .folders import find_results
 from .own import never_reused, own_fusing_job, own_scores
@@ -42,16 +43,30 @@ class Plan:
         return tuple(file for scene in self.dataset.scenes for file in scene.sources)
 
     @property
+    def inputs(self) -> list[Path]:
+        """Every file of the user's that is read."""
+        stacking = [one for one in self.methods if isinstance(one, StackSettings)]
+        return [
+            self.path,
+            *(file for scene in self.dataset.scenes for file in scene.files),
+            *(row.file for row in self.given if row.file),
+            *(file for settings in stacking for file in settings.aids),
+        ]
+
+    @property
     def reporting_job(self) -> Job:
         """As a job, the reports replace only their own earlier selves, for this same dataset."""
         names = [*FILES, *(FIGURE_FILES if self.insets else ())]
         outputs = tuple(self.output / name for name in names)
-        return Job(name="reports", work=lambda _: None, sources=self.sources, outputs=outputs)
+        return Job(
+            name="reports", work=lambda _: None, sources=self.sources, outputs=outputs, sums_up=True
+        )
 
 
 @dataclass(frozen=True)
 class Runner:
     records: Path
+    inputs: list[Path]
     overwrite: bool
     mapper: Mapper
     progress: Progress
@@ -62,7 +77,12 @@ class Runner:
         if not jobs:
             return []
         ending = run_jobs(
-            jobs, self.records, overwrite=self.overwrite, mapper=self.mapper, wording=self.wording
+            jobs,
+            self.records,
+            inputs=self.inputs,
+            overwrite=self.overwrite,
+            mapper=self.mapper,
+            wording=self.wording,
         )
         ended = {one.name: one for one in reporting(ending, stage, len(jobs), self.progress)}
         return [ended[job.name] for job in jobs]
@@ -99,8 +119,9 @@ def plan(
     given = [row for name, folder in folders for row in _given_rows(name, folder, dataset)]
     insets = find_insets(request.figure, dataset.scenes)
     planned = Plan(path, output, request, dataset, methods, scoring, given, insets)
+    drafts = Drafts(overwrite=True, inputs=planned.inputs)
     for report in planned.reporting_job.outputs:
-        check_output(report, overwrite=True, inputs=[path])
+        drafts.check(report)
     if not overwrite:
         check_replaceable(planned.reporting_job, output / RECORDS)
     if request.align != "none":

@@ -1,7 +1,7 @@
 """The two kinds of job in a benchmark: fusing a scene, and scoring one result."""
 
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from .._core.errors import Advice, FuselabError
 from .._io.output import Drafts
 from .._io.read import read_header, read_image
 from .._jobs.job import Job
-from .._jobs.release_1 import object_text, paths_text, stack_settings_text, thermal_settings_text
 from .._jobs.stack_files import stack_files
 from .._jobs.stack_outputs import StackOutputs
 from .._jobs.thermal_files import ThermalOutputs, thermal_files
@@ -21,7 +20,6 @@ from .._thermal.settings import ThermalSettings
 from .scenes import Scene
 
 Settings = StackSettings | ThermalSettings
-_RELEASE_1_SCORING = ("metrics", "convention", "data_range", "margin", "crop_border")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,10 +38,9 @@ def fusing_job(scene: Scene, settings: Settings, output: Path) -> Job:
     aids: tuple[Path, ...] = ()
     if isinstance(settings, StackSettings):
         settings = settings.with_absolute_files()
-        aids, old_text = tuple(settings.files.values()), stack_settings_text(settings)
+        aids = tuple(settings.files.values())
     else:
         settings = replace(settings, colour_from="ir") if scene.ir_colours else settings
-        old_text = thermal_settings_text(settings)
     return Job(
         name=f"fuse {settings.method}/{scene.name}",
         work=partial(_fuse, scene, settings, output.absolute()),
@@ -51,22 +48,16 @@ def fusing_job(scene: Scene, settings: Settings, output: Path) -> Job:
         sources=scene.sources,
         aids=aids,
         outputs=(output.absolute(),),
-        release_1_settings=_as_in_release_1(old_text, (*scene.sources, *aids)),
     )
 
 
 def scoring_job(method: str, scene: Scene, fused: Path, scoring: Scoring) -> Job:
     scene, fused = _absolute(scene), fused.absolute()
-    inputs = (fused, *scene.files)
-    old_text = object_text("Scoring", asdict(scoring), _RELEASE_1_SCORING)
     return Job(
         name=f"score {method!r}/{scene.name}",
         work=partial(_score, fused, scene, scoring),
         settings=(scoring, scene.thermal, len(scene.sources)),
-        sources=inputs,
-        release_1_settings=_as_in_release_1(
-            f"({old_text}, {scene.thermal}, {len(scene.sources)})", inputs
-        ),
+        sources=(fused, *scene.files),
     )
 
 
@@ -74,10 +65,6 @@ def _absolute(scene: Scene) -> Scene:
     """Workers have working folders of their own."""
     sources = tuple(path.absolute() for path in scene.sources)
     return replace(scene, sources=sources, truth=scene.truth and scene.truth.absolute())
-
-
-def _as_in_release_1(options: str, inputs: tuple[Path, ...]) -> str:
-    return f"('0.1.0', {options}, {paths_text(inputs)})"
 
 
 def _fuse(scene: Scene, settings: Settings, output: Path, drafts: Drafts) -> float:

@@ -158,6 +158,7 @@ def _replay(
         raise FuselabError("--retouch writes only the image", "make maps and frames without it")
     outputs.check_formats(settings)
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
+        drafts.protect(settings.aids)
         replay(
             argument_files(frames, outputs.files),
             settings,

@@ -1,11 +1,12 @@
 """Creating output files so that a failure leaves nothing behind and loses nothing."""
 
+import atexit
 import errno
 import os
 import secrets
 import shutil
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -14,32 +15,20 @@ from typing import Self
 from .._core.errors import Advice, FuselabError
 from .formats.ome_zarr import is_zarr
 from .ownership import Ownership
+from .protected import Inputs, check_own_store
 
 _TEMPORARY = ".fuselab-*.tmp"
 _ABANDONED_SECONDS = 24 * 3600
+_REMOVALS = 20
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _OVERWRITE = Advice("use {overwrite}", overwrite=True)
 
 _unfinished: set[Path] = set()
 
 
-def check_output(path: Path, *, overwrite: bool, inputs: Collection[Path] = ()) -> None:
+def check_output(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse an output that cannot or must not be written. Call it before the slow work."""
-    if path.is_dir():
-        if path.suffix.lower() != ".zarr" or not is_zarr(path):
-            raise FuselabError(f"{path}: is a folder", "give a file name")
-        if any(path.resolve() in source.resolve().parents for source in inputs):
-            raise FuselabError(f"{path}: holds an input", "choose another output name")
-    elif path.exists() and not path.is_file():  # renaming would replace the device itself
-        raise FuselabError(f"{path}: is a device or a pipe", "give the name of an ordinary file")
-    for store in filter(is_zarr, path.resolve().parents):
-        if any(source.resolve() == store for source in inputs):
-            raise FuselabError(f"{path}: lies inside an input", "write elsewhere")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise FuselabError(f"{path}: is also an input", "choose another output name")
-    if path.exists() and not overwrite:
-        raise FuselabError(f"{path}: already exists", "choose another name", _OVERWRITE)
-    _check_writable(path, path.absolute().parent)
+    Drafts(overwrite=overwrite, inputs=inputs).check(path)
 
 
 def check_folder(path: Path) -> None:
@@ -56,14 +45,21 @@ def _check_writable(path: Path, wanted: Path) -> None:
 class Drafts:
     """The outputs of one job. They get their names together, and only if the block succeeds.
 
-    ``inputs`` are never replaced. Another existing file is, only with ``overwrite``, or if
-    ``ownership`` shows that this job wrote it and that it is unchanged.
+    ``inputs`` are never replaced, nor are those of ``other_jobs``. Another existing file is, only
+    with ``overwrite``, or if ``ownership`` shows that this job wrote it and that it is unchanged.
+    ``overwrite`` replaces a folder only if fuselab wrote all of it.
     """
 
     def __init__(
-        self, *, overwrite: bool, inputs: Iterable[Path] = (), ownership: Ownership | None = None
+        self,
+        *,
+        overwrite: bool,
+        inputs: Iterable[Path] = (),
+        other_jobs: Inputs | None = None,
+        ownership: Ownership | None = None,
     ) -> None:
-        self._overwrite, self._inputs, self._ownership = overwrite, list(inputs), ownership
+        self._overwrite, self._ownership = overwrite, ownership
+        self._inputs, self._other_jobs = Inputs(inputs), other_jobs
         self._written: dict[Path, Path] = {}
         self._retired: set[Path] = set()
         self._checked: set[Path] = set()
@@ -79,19 +75,39 @@ class Drafts:
             _discard(self._written)
 
     def protect(self, inputs: Iterable[Path]) -> None:
-        self._inputs += inputs
+        self._inputs.add(inputs)
 
     def check(self, path: Path) -> None:
         """Refuse now, before the slow work, what would be refused at the end."""
-        check_output(path, overwrite=self._overwrite or bool(self._ownership), inputs=self._inputs)
-        if path not in self._checked and self.is_foreign(path):
+        if path.is_dir():
+            if path.suffix.lower() != ".zarr" or not is_zarr(path):
+                raise FuselabError(f"{path}: is a folder", "give a file name")
+        elif path.exists() and not path.is_file():  # renaming would replace the device itself
             raise FuselabError(
-                f"{path}: exists, and is not as this job left it: it was edited, or made from "
-                "other sources",
-                "move it away",
-                _OVERWRITE,
+                f"{path}: is a device or a pipe", "give the name of an ordinary file"
             )
+        for inputs in filter(None, (self._inputs, self._other_jobs)):
+            inputs.check(path)
+        if path not in self._checked:
+            self._check_replaceable(path)
+        _check_writable(path, path.absolute().parent)
         self._checked.add(path)  # the check reads the whole file, so it is repeated only at the end
+
+    def _check_replaceable(self, path: Path) -> None:
+        if path.is_dir():
+            if self._ownership and self._ownership.owns(path):
+                return
+            check_own_store(path)
+        if not self.is_foreign(path):
+            return
+        if not self._ownership:
+            raise FuselabError(f"{path}: already exists", "choose another name", _OVERWRITE)
+        raise FuselabError(
+            f"{path}: exists, and is not as this job left it: it was edited, or made from "
+            "other sources",
+            "move it away",
+            _OVERWRITE,
+        )
 
     def is_foreign(self, path: Path) -> bool:
         """Whether a file is in the way that may not be replaced."""
@@ -122,6 +138,7 @@ class Drafts:
                 self._written[temporary] = path
             except BaseException:
                 _discard([temporary])
+                _unfinished.add(temporary)  # zarr's threads outlive its call, and may write on
                 raise
 
     def write_bytes(self, path: Path, content: bytes | memoryview) -> None:
@@ -153,13 +170,16 @@ def _put_in_place(temporary: Path, path: Path) -> None:
     if not (temporary.is_dir() and os.path.lexists(path)):
         temporary.replace(path)
         return
-    old = path.rename(_temporary_beside(path))
+    old = _temporary_beside(path)
     try:
+        path.rename(old)
         temporary.rename(path)
-    except BaseException:
-        old.rename(path)
-        raise
-    _discard([old])
+    finally:
+        if os.path.lexists(path):
+            _unfinished.add(old)
+            _discard([old])
+        else:
+            old.rename(path)
 
 
 def _remove(temporary: Path) -> None:
@@ -169,15 +189,19 @@ def _remove(temporary: Path) -> None:
         temporary.unlink()
 
 
+@atexit.register  # by then Python has waited for every pool of threads
 def discard_unfinished() -> None:
-    """For a process that is about to end without unwinding."""
+    """For a process that is about to end."""
     _discard(_unfinished.copy())
 
 
 def _discard(temporaries: Iterable[Path]) -> None:
     for temporary in temporaries:
-        with suppress(OSError):  # renamed, never made, or on Windows still open
-            _remove(temporary)
+        for _ in range(_REMOVALS):  # a folder may still be filling
+            if not os.path.lexists(temporary):  # renamed, or never made
+                break
+            with suppress(OSError):  # on Windows it may still be open
+                _remove(temporary)
         _unfinished.discard(temporary)
 
 

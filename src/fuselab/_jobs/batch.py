@@ -12,14 +12,12 @@ from .._core.work import Progress, no_progress
 from .._io.frame import NoStackError
 from .._io.output import Drafts, check_folder
 from .._io.plate import Field
-from .._stack.result import BIT_DEPTHS
 from .._stack.settings import ALL_FRAMES, StackSettings
 from .cluster import on_cluster
 from .groups import RECORDS, Group, find_groups
 from .job import Job, Outcome
 from .plates import plate_name
-from .release_1 import stack_settings_text
-from .runner import Mapper, run_jobs
+from .runner import Mapper, run_jobs, sole_writer
 from .stack_files import stack_files
 from .stack_outputs import StackOutputs
 
@@ -67,6 +65,7 @@ def stack_batch(
     run = partial(
         run_jobs,
         records=outputs.image / RECORDS,
+        inputs={file for group in groups for file in group.files},
         overwrite=overwrite,
         mapper=mapper,
         wording=wording,
@@ -75,7 +74,11 @@ def stack_batch(
     def job(group: Group) -> Job:
         return _job(group, settings, outputs.in_batch(group.name, suffix), progress)
 
-    return _with_poses({group.name: group for group in _named_apart(groups)}, job, run)
+    def outcomes() -> Iterator[Outcome]:
+        with sole_writer(outputs.image / RECORDS):
+            yield from _with_poses({group.name: group for group in _named_apart(groups)}, job, run)
+
+    return outcomes()
 
 
 def _named_for(folder: Path, group: Group) -> Group:
@@ -136,7 +139,6 @@ def _named_apart(groups: list[Group]) -> Iterator[Group]:
 
 
 def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress) -> Job:
-    dtype = BIT_DEPTHS[outputs.bits] if outputs.bits else None
     if group.position is not None:
         settings = structs.replace(settings, position=group.position)
     sources, aids = group.files, tuple(settings.aids)
@@ -150,7 +152,6 @@ def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress:
         sources=sources,
         aids=aids,
         outputs=(*outputs.files, *outputs.folders),
-        release_1_settings=f"({stack_settings_text(settings, dtype)}, {outputs.quality})",
     )
 
 

@@ -34,7 +34,7 @@ class Job:
         sources: The files, or Zarr folders, whose pictures it works on.
         aids: Other files that it reads, such as weights, which unrelated jobs may share.
         outputs: The files that it writes and the folders that it fills.
-        release_1_settings: How release 1 described these settings, if it had them.
+        sums_up: Its outputs only report on other jobs, so they are no use once those change.
     """
 
     name: str
@@ -43,7 +43,7 @@ class Job:
     sources: tuple[Path, ...] = ()
     aids: tuple[Path, ...] = ()
     outputs: tuple[Path, ...] = ()
-    release_1_settings: str | None = None
+    sums_up: bool = False
 
     def identify(self) -> tuple[str, list[str]]:
         """A key that changes whenever the job must be redone, and marks of its sources.

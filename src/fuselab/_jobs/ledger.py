@@ -4,17 +4,43 @@ import json
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from tempfile import mkdtemp
+from typing import Any, Literal
 from urllib.parse import quote
 
 import msgspec
 from msgspec.structs import asdict, replace
 
-from .._core.errors import warn
 from .._io.output import Drafts
 from .._io.ownership import Ownership, content_digest, place_of
-from .job import RECORD_VERSION, Job, Outcome, digest
-from .release_1 import Release1Record
+from .job import RECORD_VERSION, Job, Outcome, Stamp, digest, stamp
+
+REPLACED = "replaced-version-1"
+"""The folder among the records that keeps what a version 1 record named, once it is made again."""
+
+
+class _Version1(msgspec.Struct, frozen=True, kw_only=True):
+    """It tells which files a job wrote, but not from which sources or with which settings.
+
+    ``outputs`` has each file's stamp by its bare name; ``None`` if it was being written.
+    """
+
+    version: Literal[1]
+    name: str
+    status: Literal["started", "done", "failed"]
+    outputs: dict[str, Stamp | None] = {}
+    value: Any = None
+
+    def replaceable(self, job: Job) -> set[Path]:
+        """The job's files that were not changed since. Of a folder's, nothing was recorded."""
+        files = set()
+        for path in job.outputs:
+            if path.name not in self.outputs:
+                continue
+            if path.is_dir():
+                files.update(path.iterdir())
+            elif job.sums_up or self.outputs[path.name] in (None, stamp(path)):
+                files.add(path)
+        return set(filter(Path.is_file, files))
 
 
 class Ledger(Ownership):
@@ -29,13 +55,18 @@ class Ledger(Ownership):
         self._earlier = earlier = _recall(self._file)
         if isinstance(earlier, Outcome) and not set(earlier.sources).isdisjoint(self._marks):
             self.claims = {self._root / name: list(own) for name, own in earlier.outputs.items()}
+        self.inherited = earlier.replaceable(job) if isinstance(earlier, _Version1) else set()
+        """The files that a version 1 record lets the job replace, if it keeps a copy."""
 
     def finished(self) -> Outcome | None:
         """The earlier outcome, if nothing has changed and none of its files is missing."""
         job, earlier = self._job, self._earlier
-        if isinstance(earlier, Release1Record):
+        if isinstance(earlier, _Version1):
+            # Such a job is made again, unless that would undo someone's work on its result.
             whole = all(path.name in earlier.outputs and path.exists() for path in job.outputs)
-            outcome = earlier.outcome_of(job) if whole else None
+            edited = whole and not self.inherited.issuperset(filter(Path.is_file, job.outputs))
+            kept = Outcome(version=1, name=job.name, status="done", value=earlier.value)
+            outcome = kept if edited and earlier.status == "done" else None
         elif (
             earlier and earlier.status == "done" and earlier.fingerprint == earlier.seal(self._key)
         ):
@@ -49,14 +80,22 @@ class Ledger(Ownership):
             outcome = None
         return outcome and replace(outcome, status="skipped")
 
+    @property
+    def done_before(self) -> Outcome | None:
+        """The last finished run on the same sources, whatever its settings were."""
+        earlier = self._earlier
+        if isinstance(earlier, Outcome) and earlier.status == "done" and self.claims:
+            return earlier
+        return None
+
     def owns(self, path: Path) -> bool:
-        return super().owns(path) or path in self._left_by_release_1()
+        return super().owns(path) or path in self.inherited
 
     def claim(self, drafts: Mapping[Path, Path]) -> None:
-        for path in self._left_by_release_1():
-            if path in drafts.values():
-                self._keep_a_copy(path)
+        for path in self.inherited:
+            self._keep_a_copy(path)
             self.claims[place_of(path)] = [content_digest(path)]
+        self.inherited.clear()
         super().claim(drafts)
         if drafts:
             self._store(self._with_claims(Outcome(name=self._job.name, status="started")))
@@ -69,14 +108,12 @@ class Ledger(Ownership):
             self._store(self._with_claims(outcome))
         return outcome
 
-    def _left_by_release_1(self) -> list[Path]:
-        earlier = self._earlier
-        return earlier.unchanged(self._job) if isinstance(earlier, Release1Record) else []
-
     def _keep_a_copy(self, path: Path) -> None:
-        """Release 1 did not record whose result a file was, so it may be another shoot's."""
-        copy = shutil.copy2(path, mkdtemp(prefix="replaced-", dir=self._records))
-        warn(f"{path}: was made by release 1, from sources that it did not record; {copy} keeps it")
+        """The record does not say whose result the file is, so it may be another shoot's."""
+        name = Path(self._name(place_of(path)))
+        copy = self._records / REPLACED / name.relative_to(name.anchor)
+        with Drafts(overwrite=True) as drafts, drafts.create(copy) as temporary:
+            shutil.copy2(path, temporary)
 
     def _with_claims(self, outcome: Outcome) -> Outcome:
         outputs = {self._name(path): digests for path, digests in self.claims.items()}
@@ -94,11 +131,11 @@ class Ledger(Ownership):
         self._earlier = record
 
 
-def _recall(file: Path) -> Outcome | Release1Record | None:
+def _recall(file: Path) -> Outcome | _Version1 | None:
     try:
         fields = json.loads(file.read_bytes())
         if isinstance(fields, dict) and fields.get("version") == RECORD_VERSION:
             return msgspec.convert(fields, Outcome)
-        return msgspec.convert(fields, Release1Record)
+        return msgspec.convert(fields, _Version1)
     except (FileNotFoundError, ValueError, RecursionError, msgspec.ValidationError):
         return None

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -15,19 +16,40 @@ from .._core.errors import (
     worded,
 )
 from .._io.output import Drafts, check_folder
+from .._io.protected import Inputs
 from .._version import __version__
 from .job import Job, Outcome
-from .ledger import Ledger
+from .ledger import REPLACED, Ledger
 
 _log = logging.getLogger(__name__)
 
 Mapper = Callable[[Callable[[Job], Outcome], Iterable[Job]], Iterable[Outcome]]
 
 
+@contextmanager
+def sole_writer(records: Path) -> Iterator[None]:
+    """Keep other runs out of the folder. The system lifts the lock when a process dies."""
+    import filelock  # slow to import, and single files need no lock
+
+    check_folder(records)
+    records.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(records / "lock", timeout=0, thread_local=False).acquire()
+    except filelock.Timeout:
+        raise FuselabError(
+            f"{records.parent}: another run of fuselab is writing there",
+            "run this again when it has ended",
+            "choose another folder",
+        ) from None
+    with held:
+        yield
+
+
 def run_jobs(
     jobs: Iterable[Job],
     records: Path,
     *,
+    inputs: Iterable[Path] = (),
     overwrite: bool = False,
     mapper: Mapper = map,
     wording: Wording = python_wording,
@@ -36,30 +58,51 @@ def run_jobs(
 
     A finished job is skipped until its settings or inputs change or an output goes missing. It then
     replaces its own outputs, unless someone has edited them. ``overwrite`` redoes every job.
+    No job replaces what any of them reads, nor the ``inputs`` of the run's other stages.
     """
     check_folder(records)
-    left, outdated = [], 0
+    jobs, left, inherited = list(jobs), [], 0
     for job in jobs:
-        if not overwrite and (outcome := Ledger(job, records).finished()):
-            outdated += outcome.version == 1 and bool(job.outputs)
+        ledger = None if overwrite else Ledger(job, records)
+        if ledger and (outcome := ledger.finished()):
+            if outcome.version == 1:
+                warn(
+                    f"{job.name}: its result has changed since release 1 made it, so it is kept",
+                    f"move {job.outputs[0]} away to have it made again",
+                )
             yield outcome
         else:
+            inherited += len(ledger.inherited) if ledger else 0
             left.append(job)
-    if outdated:
+    if inherited:
         warn(
-            f"{records.parent}: {outdated} of its results were made by release 1, and are kept",
-            "delete any that this release should make again",
+            f"{records.parent}: {inherited} of its files are from release 1, and are made again; "
+            f"{records / REPLACED} keeps the old ones"
         )
-    if left:
+    read = Inputs()
+    if any(job.outputs for job in left):
+        read.add([*inputs, *(path for job in jobs for path in (*job.sources, *job.aids))])
+    safe = []
+    for job in left:
+        try:
+            for path in job.outputs:
+                read.check(path)
+        except FuselabError as error:
+            yield Outcome(name=job.name, status="failed", error=worded(error, wording))
+        else:
+            safe.append(job)
+    if safe:
         records.mkdir(parents=True, exist_ok=True)
         attempt = partial(
             _attempt,
             records=records.absolute(),
+            # A job may find that it needs more files, such as one for each stage position.
+            nearby=read.directly_in(path.parent for job in safe for path in job.outputs),
             overwrite=overwrite,
             version=__version__,
             wording=wording,
         )
-        yield from mapper(attempt, left)
+        yield from mapper(attempt, safe)
 
 
 def lost(job: Job) -> Outcome:
@@ -78,7 +121,9 @@ def _check_outputs(job: Job, drafts: Drafts) -> None:
         drafts.check(path)
 
 
-def _attempt(job: Job, records: Path, overwrite: bool, version: str, wording: Wording) -> Outcome:
+def _attempt(
+    job: Job, records: Path, nearby: Inputs, overwrite: bool, version: str, wording: Wording
+) -> Outcome:
     if version != __version__:
         raise FuselabError(f"a worker has fuselab {__version__}", f"install {version} on every one")
     if not records.is_dir():
@@ -86,7 +131,7 @@ def _attempt(job: Job, records: Path, overwrite: bool, version: str, wording: Wo
             f"{records}: a worker cannot see it", "use storage that all workers share"
         )
     ledger = Ledger(job, records)
-    drafts = Drafts(overwrite=overwrite, ownership=ledger)
+    drafts = Drafts(overwrite=overwrite, other_jobs=nearby, ownership=ledger)
     value = error = None
     caught: list[FuselabWarning] = []
     try:

@@ -1,11 +1,13 @@
 """One job for each pair of an infrared folder and a visible one, or of a drone's card."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import msgspec
 
 from .._align.rig import Rig, read_rig
 from .._core.arrays import Array, size_text
@@ -25,9 +27,10 @@ from .._thermal.settings import ThermalSettings
 from .._thermal.sources import Sources, open_sources
 from .groups import RECORDS
 from .job import Job, Outcome
+from .kept_rig import KeptRig, kept_rig
+from .ledger import Ledger
 from .processes import in_processes
-from .release_1 import paths_text, thermal_settings_text
-from .runner import Mapper, run_jobs
+from .runner import Mapper, run_jobs, sole_writer
 from .thermal_files import ThermalOutputs, thermal_files
 
 _WORTH_PROCESSES = 50  # fewer pairs are done before a worker has started
@@ -62,25 +65,39 @@ def thermal_folders(
             raise FuselabError(f"{made}: is also an input", "choose another folder for the results")
     if suffix:
         output_format(folder / f"NAME{suffix}")
-    rigs: dict[_Pair, Rig] = {}
-    if rig := _shared_rig(pairs, settings, str(ir), outputs.transform is not None, progress):
-        with drafts:
-            outputs.save_rig(drafts, rig)
-        rigs = dict.fromkeys(pairs, rig)
-    elif visible is None:
-        rigs = _flight_rigs(pairs, settings, str(ir), progress)
-    jobs = []
-    for name, pair in pairing.files.items():
+    shared = _shared_rig(pairs, settings, str(ir), outputs.transform is not None, progress)
+    records, names = folder / RECORDS, {pair: name for name, pair in pairing.files.items()}
+    aids = [file for file in (settings.transform, settings.points) if isinstance(file, Path)]
+
+    def job(pair: _Pair, rig: Rig | None = None, kept: KeptRig | None = None) -> Job:
+        name = names[pair]
         own = replace(
             outputs,
             fused=folder / f"{name}{suffix or _own_suffix(pair)}",
             transform=None,
             temperatures=outputs.temperatures and outputs.temperatures / f"{name}.tif",
         )
-        jobs.append(_job(name, pair, settings, rigs.get(pair), own))
-    mapper: Mapper = in_processes if len(jobs) >= _WORTH_PROCESSES else map
-    outcomes = run_jobs(jobs, folder / RECORDS, overwrite=overwrite, mapper=mapper, wording=wording)
-    return pairing.problems, reporting(outcomes, "Fusing", len(jobs), progress)
+        return _job(name, pair, settings, rig, own, kept)
+
+    def done_before(pair: _Pair) -> Outcome | None:
+        return None if overwrite else Ledger(job(pair), records).done_before
+
+    def outcomes() -> Iterator[Outcome]:
+        with sole_writer(records):
+            rigs: dict[_Pair, KeptRig] = {}
+            if shared:
+                with drafts:
+                    outputs.save_rig(drafts, shared)
+            elif visible is None:
+                rigs = _flight_rigs(pairs, settings, str(ir), done_before, progress)
+            jobs = [job(p, rigs[p].rig, rigs[p]) if p in rigs else job(p, shared) for p in pairs]
+            mapper: Mapper = in_processes if len(jobs) >= _WORTH_PROCESSES else map
+            ending = run_jobs(
+                jobs, records, inputs=aids, overwrite=overwrite, mapper=mapper, wording=wording
+            )
+            yield from reporting(ending, "Fusing", len(jobs), progress)
+
+    return pairing.problems, outcomes()
 
 
 def _pairing(ir: Path, visible: Path) -> Pairing:
@@ -122,19 +139,32 @@ def _shared_rig(
 
 
 def _flight_rigs(
-    pairs: Sequence[_Pair], settings: ThermalSettings, name: str, progress: Progress
-) -> dict[_Pair, Rig]:
-    """One rig for all the pairs that were taken at one size and zoom."""
+    pairs: Sequence[_Pair],
+    settings: ThermalSettings,
+    name: str,
+    done_before: Callable[[_Pair], Outcome | None],
+    progress: Progress,
+) -> dict[_Pair, KeptRig]:
+    """One rig for all the pairs that were taken at one size and zoom, however many are added."""
     groups: dict[object, list[_Pair]] = {}
     for pair, sizes in _sizes([pair for pair in pairs if len(pair) == 2]).items():
         with suppress(FuselabError):
             tags = [Exif.parse(read_tags(file).exif).photo for file in pair]
             zoom = repr([own.get(tag) for own in tags for tag in _FOCAL_LENGTH_AND_ZOOM])
             groups.setdefault((sizes, zoom), []).append(pair)
-    rigs: dict[_Pair, Rig] = {}
-    for group in groups.values():
-        if rig := _rig(group, settings, name, progress):
-            rigs |= dict.fromkeys(group, rig)
+    rigs: dict[_Pair, KeptRig] = {}
+    for camera, group in groups.items():
+        purpose = (camera, settings.align, settings.polarity)
+        values = {pair: done.value for pair in group if (done := done_before(pair))}
+        if kept := kept_rig(values.values(), purpose):
+            warn_if_unsure(kept.rig, name)
+        else:
+            # Where the records hold no rig, the pairs that it was found from give it again.
+            first = [pair for pair, value in values.items() if value is None]
+            rig = _rig(first, settings, name, progress) or _rig(group, settings, name, progress)
+            kept = rig and KeptRig.of(rig, purpose)
+        if kept:
+            rigs |= dict.fromkeys(group, kept)
     return rigs
 
 
@@ -182,19 +212,33 @@ def _sample(
 
 
 def _job(
-    name: str, pair: _Pair, settings: ThermalSettings, rig: Rig | None, outputs: ThermalOutputs
+    name: str,
+    pair: _Pair,
+    settings: ThermalSettings,
+    rig: Rig | None,
+    outputs: ThermalOutputs,
+    kept: KeptRig | None,
 ) -> Job:
     if rig:
         settings = replace(settings, transform=rig, align=None, points=None)
     described, quality = replace(settings, transform=None), outputs.quality
     matrix = rig.matrix.tolist() if rig else None
     files = tuple(filter(None, (outputs.fused, outputs.temperatures)))
-    old_text = f"({thermal_settings_text(described)}, {matrix}, {quality}, {paths_text(pair)})"
     return Job(
         name=name,
-        work=partial(thermal_files, pair[0], _visible(pair), settings, outputs),
+        work=partial(_fuse, pair, settings, outputs, kept),
         settings=(described, matrix, quality, len(files)),
         sources=pair,
         outputs=files,
-        release_1_settings=None if outputs.temperatures else old_text,
     )
+
+
+def _fuse(
+    pair: _Pair,
+    settings: ThermalSettings,
+    outputs: ThermalOutputs,
+    kept: KeptRig | None,
+    drafts: Drafts,
+) -> object:
+    thermal_files(pair[0], _visible(pair), settings, outputs, drafts)
+    return msgspec.to_builtins(kept)

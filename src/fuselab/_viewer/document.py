@@ -105,7 +105,8 @@ class Document:
     ) -> Path | None:
         """``None`` if a file is in the way that this did not write, or that was edited since."""
         path = export_path(self.place.output, kind, name)
-        with Drafts(overwrite=overwrite, ownership=self._ownership) as drafts:
+        inputs = [*self.place.files, self.place.retouch]
+        with Drafts(overwrite=overwrite, inputs=inputs, ownership=self._ownership) as drafts:
             if drafts.is_foreign(path):
                 return None
             export(self.layers, kind, path, drafts, far_first)

@@ -10,7 +10,7 @@ import numpy as np
 from ..._core.errors import FuselabError, FuselabWarning, Wording, warn, warnings_to, worded
 from ..._core.options import parse_options
 from ..._core.work import Progress, reporting
-from ..._io.output import Drafts, check_output
+from ..._io.output import Drafts
 from ..._io.pairs import name_key
 from ...metrics._table import metric_named
 from ..advice import limited_to, remedies_among
@@ -70,9 +70,11 @@ def run_validation(
     if request.sample is not None:  # a sample that cannot be drawn is refused before the slow work
         names = [scene.name for scene in found.scenes]
         trial.panels(found.scenes[sample_index(names, request.sample)])
+    inputs = [dataset, *(file for scene in found.scenes for file in scene.files)]
+    drafts = Drafts(overwrite=overwrite, inputs=inputs)
     if output:
         for name in file_names(trial):
-            check_output(output / name, overwrite=overwrite)
+            drafts.check(output / name)
     for note in found.notes:
         warn(note)
     rows, failures = _score_all(trial, found.scenes, progress)
@@ -84,7 +86,7 @@ def run_validation(
     if output:
         scenes = list(rows)
         shown = scenes[sample_index(result.scenes, request.sample)]
-        with Drafts(overwrite=overwrite) as drafts:
+        with drafts:
             write_report(drafts, output, result, trial, scenes, shown, lower)
     return result
 
