@@ -5,7 +5,7 @@ has pixels of 0.25 micrometres, a Z step of 1.5, and a green and a magenta chann
 """
 
 import struct
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,17 @@ CHANNELS = {"GFP": "00FF00", "Cy5": "FF00FF"}
 
 
 def czi(
-    cube: Array, *, compression: int = 0, along: str = "S", without: Collection[Any] = ()
+    cube: Array,
+    *,
+    compression: int = 0,
+    along: str = "S",
+    without: Collection[Any] = (),
+    corner: Callable[..., tuple[int, int]] = lambda *place: (0, 0),
 ) -> bytes:
-    """``along`` is the first axis's letter. ``without`` lists the planes that were not taken."""
+    """``along`` is the first axis's letter. ``without`` lists the planes that were not taken.
+
+    ``corner`` gives a plane's first row and column, from its four indices.
+    """
 
     def segment(name: bytes, content: bytes) -> bytes:
         return struct.pack("<16sqq", name, len(content), len(content)) + content
@@ -34,7 +42,8 @@ def czi(
         if place in without:
             continue
         plane = cube[place][..., ::-1] if cube.ndim == 7 else cube[place]
-        spans = {"X": (0, plane.shape[1]), "Y": (0, plane.shape[0])}
+        top, left = corner(*place)
+        spans = {"X": (left, plane.shape[1]), "Y": (top, plane.shape[0])}
         spans |= {axis: (at, 1) for axis, at in zip(f"{along}TCZ", place, strict=True)}
         entry = struct.pack("<2siqii6xi", b"DV", kind, start + len(body), 0, compression, 6)
         for axis, (at, size) in spans.items():
@@ -44,6 +53,8 @@ def czi(
             data = b"\3\1\1" + imagecodecs.zstd_encode(data[::2] + data[1::2])
         elif compression == 5:
             data = imagecodecs.zstd_encode(data)
+        elif compression == 4:
+            data = imagecodecs.jpegxr_encode(cube[place], level=1.0)
         head = (struct.pack("<iiq", 0, 0, len(data)) + entry).ljust(256, b"\0")
         body += segment(b"ZISRAWSUBBLOCK", head + data)
         entries.append(entry)
@@ -106,8 +117,8 @@ def lif(series: Collection[Array], *, order: str = "TZCYX") -> bytes:
     return struct.pack("<IIBI", 0x70, len(xml) + 5, 42, len(xml) // 2) + xml + blocks
 
 
-def ome_zarr(path: Path, image: Array, zarr_format: Any) -> None:
-    """One position, as OME-Zarr 0.4 in Zarr 2, or 0.5 in Zarr 3."""
+def ome_zarr(path: Path, image: Array, zarr_format: Any, **storage: Any) -> None:
+    """One position, as OME-Zarr 0.4 in Zarr 2, or 0.5 in Zarr 3. ``storage`` is for the array."""
     units = {"t": "minute", "c": None, "z": "micrometer", "y": "nanometer", "x": "nanometer"}
     kinds = {"t": "time", "c": "channel"}
     axes = [{"name": a, "type": kinds.get(a, "space"), "unit": unit} for a, unit in units.items()]
@@ -118,7 +129,7 @@ def ome_zarr(path: Path, image: Array, zarr_format: Any) -> None:
     notes = {"multiscales": [{"axes": axes, "datasets": levels}], "omero": {"channels": channels}}
     attributes: Any = notes if zarr_format == 2 else {"ome": notes}
     group = zarr.create_group(path, zarr_format=zarr_format, attributes=attributes)
-    group.create_array("0", data=image, chunks=(1, 1, 1, *image.shape[3:]))
+    group.create_array("0", data=image, **{"chunks": (1, 1, 1, *image.shape[3:])} | storage)
 
 
 def ome_set(image: Array, master: str, *, without: Collection[Any] = ()) -> dict[str, bytes]:
@@ -148,13 +159,15 @@ def ome_set(image: Array, master: str, *, without: Collection[Any] = ()) -> dict
     return {master: document(master)} | planes
 
 
-def nd2(cube: Array, *, frames: int | None = None) -> bytes:
-    """``frames`` is the number after which the recording stopped."""
-    positions, times, channels, slices, height, width = cube.shape
-    planes = cube.transpose(1, 0, 3, 4, 5, 2).reshape(-1, height, width, channels)[:frames]
+def nd2(cube: Array, *, frames: int | None = None, without: Collection[int] = ()) -> bytes:
+    """``frames`` is the number after which the recording stopped. ``without`` lists lost ones."""
+    positions, times, channels, slices, height, width = cube.shape[:6]
+    samples = cube[..., ::-1] if cube.ndim == 7 else cube[..., None]
+    components, bits = channels * samples.shape[-1], 8 * cube.itemsize
+    planes = samples.transpose(1, 0, 3, 4, 5, 2, 6).reshape(-1, height, width, components)[:frames]
     attributes = {"uiWidth": width, "uiHeight": height, "uiWidthBytes": planes[0, 0].nbytes}
-    attributes |= {"uiComp": channels, "uiBpcInMemory": 16, "uiBpcSignificant": 16}
-    attributes |= {"uiSequenceCount": len(planes), "uiVirtualComponents": channels}
+    attributes |= {"uiComp": components, "uiBpcInMemory": bits, "uiBpcSignificant": bits}
+    attributes |= {"uiSequenceCount": len(planes), "uiVirtualComponents": components}
     points = {
         f"i{p:010}": {"dPosX": 0.0, "dPosY": 0.0, "dPosZ": 0.0, "dPosName": f"A{p + 1}"}
         for p in range(positions)
@@ -174,7 +187,7 @@ def nd2(cube: Array, *, frames: int | None = None) -> bytes:
         }
         for c, (name, colour) in enumerate(list(CHANNELS.items())[:channels])
     }
-    picture = {"uiCount": channels, "uiCompCount": channels, "sPlaneNew": described}
+    picture = {"uiCount": channels, "uiCompCount": components, "sPlaneNew": described}
     metadata = {"sPicturePlanes": picture, "dCalibration": 0.25, "bCalibrated": True}
     metadata |= {"dAspect": 1.0}
     chunks = {
@@ -183,6 +196,8 @@ def nd2(cube: Array, *, frames: int | None = None) -> bytes:
         b"ImageMetadataSeqLV|0!": _nd2_value("SLxPictureMetadata", metadata),
         **{b"ImageDataSeq|%d!" % n: bytes(8) + plane.tobytes() for n, plane in enumerate(planes)},
     }
+    for number in without:
+        del chunks[b"ImageDataSeq|%d!" % number]
 
     def chunk(name: bytes, data: bytes) -> bytes:
         return struct.pack("<IIQ", 0x0ABECEDA, len(name), len(data)) + name + data

@@ -3,7 +3,9 @@
 import json
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
+import cv2
 import matplotlib
 import numpy as np
 import pytest
@@ -160,6 +162,77 @@ def test_names_colours_and_ranges_reach_each_format(cli):
     assert pyramid["datasets"][0]["coordinateTransformations"][0]["scale"] == [1, 0.25, 0.25]
     assert {c["label"]: c["color"] for c in channels} == made.CHANNELS
     assert [channels[1]["window"][end] for end in ("start", "end")] == [100, 900]
+
+
+def edit_notes(store, edit):
+    file = Path(store, ".zattrs")
+    notes = json.loads(file.read_text())
+    edit(notes)
+    file.write_text(json.dumps(notes))
+
+
+def test_a_result_lies_on_the_stage_where_its_first_pixel_was(cli):
+    scene = texture((170, 200))
+    stack = np.array([scene[at : at + 160, 2 * at : 2 * at + 180] for at in (0, 5, 10)])
+    made.ome_zarr(Path("a.zarr"), np.array([[stack, stack]]), 2)
+    shift = {"type": "translation", "translation": [0, 0, 0, -40_000, 70_000]}
+    edit_notes(
+        "a.zarr",
+        lambda notes: notes["multiscales"][0]["datasets"][0]["coordinateTransformations"].append(
+            shift
+        ),
+    )
+    command = ("stack", "a.zarr", "--align=translation", "-o")
+    for name in "out.zarr", "out.ome.tif", "out.tif":
+        assert cli(*command, name).code == 0
+    assert cli(*command, "whole.zarr", "--no-crop").code == 0
+
+    def origin(store):
+        level = zarr.open_group(store, mode="r").attrs["multiscales"][0]["datasets"][0]
+        return level["coordinateTransformations"][1]["translation"][1:]
+
+    assert origin("whole.zarr") == [-40, 70]
+    fit = cv2.matchTemplate(
+        fuselab.read("whole.zarr")[0], fuselab.read("out.zarr")[0], cv2.TM_SQDIFF
+    )
+    top, left = np.unravel_index(fit.argmin(), fit.shape)
+    assert 0 < top < left
+    y, x = -40 + 0.25 * top, 70 + 0.25 * left
+    assert origin("out.zarr") == [y, x]
+    with tifffile.TiffFile("out.ome.tif") as ome, tifffile.TiffFile("out.tif") as imagej:
+        places = ElementTree.fromstring(ome.ome_metadata).findall(".//{*}Plane")
+        assert [(float(p.get("PositionY")), float(p.get("PositionX"))) for p in places] == [
+            (y, x)
+        ] * 2
+        assert [imagej.imagej_metadata[f"{a}origin"] for a in "yx"] == [-4 * y, -4 * x]
+
+
+def test_any_channel_name_leaves_the_metadata_valid(cli):
+    made.ome_zarr(Path("a.zarr"), CUBE[0], 2)
+    names = [{"label": "G\x01F\0P\n\uffff"}, {"label": '\ud800<µ&"🔬'}]
+    edit_notes("a.zarr", lambda notes: notes["omero"].update(channels=names))
+    expected = ["G\ufffdF\ufffdP\ufffd\ufffd", '\ufffd<µ&"🔬']
+    for name in "out.zarr", "out.ome.tif", "out.tif":
+        assert cli("stack", "a.zarr", "-o", name).code == 0
+    with tifffile.TiffFile("out.ome.tif") as ome, tifffile.TiffFile("out.tif") as imagej:
+        channels = ElementTree.fromstring(ome.ome_metadata).findall(".//{*}Channel")
+        assert [channel.get("Name") for channel in channels] == expected
+        assert imagej.imagej_metadata["Labels"] == expected
+    notes = zarr.open_group("out.zarr", mode="r").attrs
+    assert [channel["label"] for channel in notes["omero"]["channels"]] == expected
+    assert notes["fuselab"] == {"version": fuselab.__version__}
+
+
+def test_a_field_or_a_well_of_a_plate_can_be_named(cli):
+    zarr.create_group("a.zarr", zarr_format=2, attributes={"plate": {"wells": [{"path": "A/1"}]}})
+    well = {"well": {"images": [{"path": "0"}, {"path": "1"}]}}
+    zarr.create_group("a.zarr/A/1", zarr_format=2, attributes=well)
+    for field, image in enumerate(CUBE):
+        made.ome_zarr(Path(f"a.zarr/A/1/{field}"), image, 2)
+    assert cli("stack", "a.zarr/A/1/1", "-o", "field.tif").code == 0
+    assert psnr(fuselab.read("field.tif"), SHARP[1]) > 27
+    assert cli("stack", "a.zarr/A/1", "-o", "well.tif").code == 0
+    np.testing.assert_array_equal(fuselab.read("well-p1.tif"), fuselab.read("field.tif"))
 
 
 def test_a_chosen_channel_keeps_its_own_colour_and_another_depth_drops_the_range(cli):

@@ -1,5 +1,6 @@
 """What a microscope says of its axes and channels."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,6 +10,9 @@ import numpy as np
 from .._core.arrays import Array
 
 Colour = tuple[int, int, int]
+
+# Control characters, lone surrogates, and the two other code points that XML forbids.
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class Calibration:
         interval: Seconds between time points.
         z_step: Micrometres between slices.
         displays: One for each channel.
+        origin: The X and Y of the first pixel on the stage, in micrometres.
     """
 
     pixel_size: tuple[float, float] | None = None
@@ -61,6 +66,19 @@ class Calibration:
     channel_names: tuple[str, ...] = ()
     z_step: float | None = None
     displays: tuple[Display, ...] = ()
+    origin: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        """Names come from files and from paths, and every format must be able to hold them."""
+        names = tuple(_NOT_TEXT.sub("\ufffd", name) for name in self.channel_names)
+        object.__setattr__(self, "channel_names", names)
+
+    def cropped(self, top: int, left: int) -> Self:
+        """For the part of the picture that starts at that row and column."""
+        if not (self.origin and self.pixel_size):
+            return replace(self, origin=None)
+        (x, y), (width, height) = self.origin, self.pixel_size
+        return replace(self, origin=(x + left * width, y + top * height))
 
     def of_channels(self, chosen: range, count: int) -> Self:
         """For some of ``count`` channels. A list of another length describes something else."""

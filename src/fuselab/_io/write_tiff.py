@@ -140,6 +140,9 @@ def _imagej_options(
     if pixel_size := calibration.pixel_size:
         notes["unit"] = "um"
         options |= {"resolution": (1 / pixel_size[0], 1 / pixel_size[1]), "resolutionunit": "NONE"}
+        if (origin := calibration.origin) and any(origin):  # ImageJ names the pixel that lies at 0
+            notes["xorigin"] = -origin[0] / pixel_size[0]
+            notes["yorigin"] = -origin[1] / pixel_size[1]
     if calibration.interval:
         notes["finterval"] = calibration.interval
     if len(calibration.channel_names) == counts.get("C", 1):
@@ -174,6 +177,11 @@ def _ome_options(axes: str, counts: Mapping[str, int], calibration: Calibration)
         notes |= {"PhysicalSizeX": pixel_size[0], "PhysicalSizeY": pixel_size[1]}
         per_centimetre = (1e4 / pixel_size[0], 1e4 / pixel_size[1])
         options |= {"resolution": per_centimetre, "resolutionunit": "CENTIMETER"}
+        if origin := calibration.origin:
+            place = {"PositionX": origin[0], "PositionY": origin[1]}
+            units = {"PositionXUnit": "µm", "PositionYUnit": "µm"}
+            planes = math.prod(counts.values())
+            notes["Plane"] = {name: [value] * planes for name, value in (place | units).items()}
     if calibration.interval:
         notes["TimeIncrement"] = calibration.interval
     channels: dict[str, list[Any]] = {}

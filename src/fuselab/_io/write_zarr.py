@@ -62,6 +62,7 @@ def _pyramid(
     leading: list[str], factors: list[int], metadata: Metadata, calibration: Calibration
 ) -> dict[str, Any]:
     width, height = metadata.pixel_size or (1.0, 1.0)
+    x, y = (metadata.pixel_size and calibration.origin) or (0.0, 0.0)
     length = {"type": "space"} | ({"unit": "micrometer"} if metadata.pixel_size else {})
     time = {"type": "time"} | ({"unit": "second"} if calibration.interval else {})
     kinds = {"t": time, "c": {"type": "channel"}, "y": length, "x": length}
@@ -69,7 +70,7 @@ def _pyramid(
 
     def placed(factor: int) -> list[dict[str, Any]]:
         centre = (factor - 1) / 2
-        shift = [*[0.0] * len(steps), height * centre, width * centre]
+        shift = [*[0.0] * len(steps), y + height * centre, x + width * centre]
         return [
             {"type": "scale", "scale": [*steps, height * factor, width * factor]},
             {"type": "translation", "translation": shift},

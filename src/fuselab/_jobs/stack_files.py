@@ -19,6 +19,7 @@ from .._io.frame import NoStackError
 from .._io.metadata import Metadata
 from .._io.origin import Origin, marked
 from .._io.output import Drafts, check_folder
+from .._io.read import keeping_files_open
 from .._io.write import holds_axes, write_image, write_planes
 from .._stack.aligned import align
 from .._stack.fusion import Observer
@@ -43,6 +44,7 @@ class Written(NamedTuple):
     done: str
 
 
+@keeping_files_open()
 def stack_files(
     files: Sequence[Path],
     settings: StackSettings,
@@ -177,7 +179,11 @@ class _Writer:
             return result.image[areas[time]]
 
         images = (fused(*stack) for stack in self._stacks())
-        calibration = self.hyperstack.calibration
+        top, left = (
+            crop.start + area.start
+            for crop, area in zip(registrations[0].crop, areas[0], strict=True)
+        )
+        calibration = self.hyperstack.calibration.cropped(top, left)
         if outputs.image_type(first) != first.dtype:  # the values are no longer those of the ranges
             displays = tuple(replace(display, limits=None) for display in calibration.displays)
             calibration = replace(calibration, displays=displays)

@@ -1,5 +1,6 @@
 """Leica's LIF files, through liffile. Each series, and each tile of one, is a position."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,19 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.errors import require
 from ..calibration import Calibration, Display
-from ..frame import Contents, NoStackError, Recording
+from ..frame import Contents, NoStackError, Recording, check_counts
 from .units import micrometres, pixel_size, seconds
-from .volume import PlaneReader, Position, volume_recording
+from .volume import (
+    PlaneReader,
+    Position,
+    check_description,
+    check_limit,
+    check_sizes,
+    volume_recording,
+)
 
 SIGNATURE = rb"\x70\0\0\0....\x2a"
-_MOST_TILES = 100_000
+_MOST_STEPS = 10_000_000
 _COLOURS = {
     **{"Red": (255, 0, 0), "Green": (0, 255, 0), "Blue": (0, 0, 255), "Gray": (255, 255, 255)},
     **{"Cyan": (0, 255, 255), "Magenta": (255, 0, 255), "Yellow": (255, 255, 0)},
@@ -22,28 +30,43 @@ _COLOURS = {
 
 def open_lif(path: Path) -> Contents:
     liffile = require("liffile", extra="microscopy", purpose=f"{path}: reading LIF")
+    with path.open("rb") as file:  # the header counts characters of two bytes
+        check_description(path, 2 * int.from_bytes(file.read(13)[9:], "little"))
     reader = PlaneReader(liffile.LifFile(path))
-    tiles = [
-        (image, 1 if image.is_flim else image.sizes.get("M", 1)) for image in reader.file.images
-    ]
-    if (most := max((count for _, count in tiles), default=1)) > _MOST_TILES:
-        raise ValueError(f"it claims {most} tiles")
-    places = [(image, tile) for image, count in tiles for tile in range(count)]
+    images = list(reader.file.images)
+    tiles = [1 if image.is_flim else image.sizes.get("M", 1) for image in images]
+    check_counts(path, positions=min(tiles, default=1))
+    check_counts(path, positions=sum(tiles) or 1)
+    places = [(series, tile) for series, count in enumerate(tiles) for tile in range(count)]
+    calibration = cache(lambda series: _calibration(images[series]))
 
     def at(index: int) -> Recording:
-        return _recording(reader, *places[index], Position(path, index, len(places)))
+        position, (series, tile) = Position(path, index, len(places)), places[index]
+        _check_image(images[series], position)
+        return _recording(reader, images[series], tile, position, calibration(series))
 
-    return Contents(len(places), at, most)
+    return Contents(len(places), at, max(tiles, default=1))
 
 
-def _recording(reader: PlaneReader, image: Any, tile: int, position: Position) -> Recording:
+def _check_image(image: Any, position: Position) -> None:
     if image.is_flim:
         raise NoStackError(f"{position}: holds lifetime data, not images").among(position.count)
+    check_sizes(position.path, image.sizes)
+    check_limit(position, max(image.shape, default=1), _MOST_STEPS, "steps along an axis")
+    try:
+        block = image.memory_block
+    except LookupError as error:
+        raise EOFError(f"the pixels of {image.name} are missing") from error
+    held = min(block.size, position.path.stat().st_size - block.offset)
+    if image.nbytes > held:
+        raise EOFError(f"{image.name} has {held} of {image.nbytes} bytes")
+
+
+def _recording(
+    reader: PlaneReader, image: Any, tile: int, position: Position, calibration: Calibration
+) -> Recording:
     sizes = dict(image.sizes)
     title = f"{image.path}, tile {tile}" if sizes.pop("M", 1) > 1 else image.path
-    if image.nbytes > image.memory_block.size:
-        raise EOFError(f"{image.name} has {image.memory_block.size} of {image.nbytes} bytes")
-
     # A scan along X and Z scatters each plane through the file, and some cameras pad their rows.
     in_one_piece = (
         image.frames.frame_dims[:2] == ("Y", "X") and image.nbytes == image.memory_block.size
@@ -61,18 +84,19 @@ def _recording(reader: PlaneReader, image: Any, tile: int, position: Position) -
         plane = mapped[tuple(place.get(axis, slice(None)) for axis in image.dims)]
         return np.array(plane.transpose([kept.index(axis) for axis in "YXS" if axis in kept]))
 
-    return volume_recording(position, sizes, image.dtype, read, _calibration(image), title)
+    return volume_recording(position, sizes, image.dtype, read, calibration, title)
 
 
 def _calibration(image: Any) -> Calibration:
-    steps = {axis: abs(at[1] - at[0]) for axis, at in image.coords.items() if len(at) > 1}
+    places = {axis: image.coords.get(axis, ()) for axis in "TZYX"}
+    steps = {axis: abs(at[1] - at[0]) for axis, at in places.items() if len(at) > 1}
     x, y, z = (micrometres(steps.get(axis), "m") for axis in "XYZ")
     described = image.xml_element.findall("Data/Image/ImageDescription/Channels/*")
     described.sort(key=lambda channel: int(channel.get("BytesInc")))
     scalings = image.xml_element.findall("Data/Image/Attachment/ChannelScalingInfo")
     displays = []
     for number, channel in enumerate(described):
-        top = 2 ** int(channel.get("Resolution")) - 1
+        top = 2 ** min(int(channel.get("Resolution")), 64) - 1
         scaled = image.dtype.kind == "u" and len(scalings) == len(described)
         ends = (("BlackValue", 0), ("WhiteValue", 1)) if scaled else ()
         limits = [top * float(scalings[number].get(*end)) for end in ends]

@@ -21,6 +21,12 @@ def micrometres(value: Any, unit: object = "um") -> float | None:
     return _scaled(value, unit, _MICROMETRES)
 
 
+def coordinate(value: float, unit: object) -> float | None:
+    """In micrometres. Unlike a length, it may be zero or negative."""
+    factor = _MICROMETRES.get(str(unit).strip().lower())
+    return value * factor if factor and abs(value * factor) <= 1e9 else None
+
+
 def seconds(value: Any, unit: object = "s") -> float | None:
     return _scaled(value, unit, _SECONDS)
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..._core.arrays import Array, image_shape
+from ..._core.errors import FuselabError
 from ..calibration import Calibration
 from ..frame import (
     Frame,
@@ -24,6 +25,8 @@ from ..frame import (
 )
 from ..metadata import Metadata
 
+_MOST_DESCRIPTION_BYTES, _MOST_CHUNK_BYTES = 250_000_000, 2**30
+
 
 @dataclass(frozen=True)
 class Position:
@@ -35,6 +38,31 @@ class Position:
 
     def __str__(self) -> str:
         return f"{self.path}, position {self.index}" if self.count > 1 else str(self.path)
+
+
+def check_limit(name: object, count: int, most: int, what: str) -> None:
+    if count > most:
+        raise FuselabError(
+            f"{name}: states {count:,}, over the limit of {most:,} {what}",
+            "export it as OME-TIFF",
+            "if other programs cannot open it, copy it again",
+        )
+
+
+def check_description(name: object, length: int) -> None:
+    check_limit(name, length, _MOST_DESCRIPTION_BYTES, "bytes of metadata")
+
+
+def check_chunk(name: object, length: int) -> None:
+    """For pixels that can only be unpacked together."""
+    check_limit(name, length, _MOST_CHUNK_BYTES, "bytes a chunk")
+
+
+def check_sizes(name: Path, sizes: Mapping[str, int]) -> None:
+    """For readers that must meet the limits before they look any further."""
+    times, channels, slices, height, width = (sizes.get(axis, 1) for axis in "TCZYX")
+    check_counts(name, slices=slices, channels=channels, times=times)
+    displayed_shape(name, height, width, colour=False)
 
 
 class PlaneReader:
@@ -61,6 +89,8 @@ def volume_recording(
         ).among(position.count)
     times, channels, slices, height, width, samples = (sizes.get(axis, 1) for axis in "TCZYXS")
     check_counts(position, slices=slices, channels=channels, times=times)
+    if not 1 <= samples <= 4:
+        raise ValueError(f"it claims {samples} samples a pixel")
     shape = displayed_shape(position.path, height, width, colour=samples > 2)
     stored = np.dtype(dtype).newbyteorder("=")
     image_shape(shape, stored, str(position))
