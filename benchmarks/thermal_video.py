@@ -21,11 +21,11 @@ def save(path: Path, frames: Iterable[Array], rate: int) -> Path:
     with av.open(str(path), "w") as file:
         colour = path.suffix == ".mp4"
         track = file.add_stream("libx264" if colour else "ffv1", rate)
-        track.pix_fmt = "yuv420p" if colour else "gray16le"
-        track.options = {"preset": "ultrafast"} if colour else {}
+        track.codec_context.pix_fmt = "yuv420p" if colour else "gray16le"
+        track.codec_context.options = {"preset": "ultrafast"} if colour else {}
         for index, pixels in enumerate(frames):
             if index == 0:
-                track.height, track.width = pixels.shape[:2]
+                track.codec_context.height, track.codec_context.width = pixels.shape[:2]
             picture = av.VideoFrame.from_ndarray(pixels, "rgb24" if colour else "gray16le")
             file.mux(track.encode(picture))
         file.mux(track.encode())

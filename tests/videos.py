@@ -13,9 +13,9 @@ def save_video(path, frames, rate=10, *, times=None, codec="ffv1", rotation=0, o
     unit = Fraction(1, 1000) if times is not None else 1 / Fraction(rate)
     with av.open(str(path), "w") as file:
         track = file.add_stream(codec, rate, options, time_base=unit)
-        track.height, track.width = first.shape[:2]
+        track.codec_context.height, track.codec_context.width = first.shape[:2]
         formats = {"ffv1": {"rgb24": "bgr0"}.get(given, given), "png": given}
-        track.pix_fmt = formats.get(codec, "yuv420p")
+        track.codec_context.pix_fmt = formats.get(codec, "yuv420p")
         if rotation:
             track.set_display_rotation(rotation)
         for index, pixels in enumerate(frames):

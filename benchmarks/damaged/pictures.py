@@ -71,7 +71,11 @@ def video(container: str, codec: str, pixels: str) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", container, {"fflags": "+bitexact"}) as writer:
         track = writer.add_stream(codec, 10)
-        track.height, track.width, track.pix_fmt = HEIGHT, WIDTH, pixels
+        track.codec_context.height, track.codec_context.width, track.codec_context.pix_fmt = (
+            HEIGHT,
+            WIDTH,
+            pixels,
+        )
         for frame in frames():
             writer.mux(track.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         writer.mux(track.encode())

@@ -94,7 +94,8 @@ def test_odd_turned_video_gives_an_ordinary_upright_one_in_its_colours(cli):
     assert fuse(cli, visible="vi.mov").code == 0
     with av.open("out.mp4") as file:
         track = file.streams.video[0]
-        assert (track.codec_context.name, track.pix_fmt, track.frames) == ("h264", "yuv420p", 3)
+        coder = track.codec_context
+        assert (coder.name, coder.pix_fmt, track.frames) == ("h264", "yuv420p", 3)
         assert track.average_rate == rate
     frame = load_video("out.mp4")[1][0]
     assert frame.shape == (46, 32, 3)

@@ -22,8 +22,9 @@ FILES = Path(__file__).parent / "files"  # flat colours, encoded with pillow-hei
 def write_video(path, pictures, codec="libx264", pixels="yuv420p", turn=None, **context):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=25)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt, stream.gop_size = pixels, 10
+        coder = stream.codec_context
+        coder.height, coder.width = pictures[0].shape[:2]
+        coder.pix_fmt, coder.gop_size = pixels, 10
         if turn:
             stream.set_display_rotation(turn[0], hflip=turn[1])
         for picture in pictures:
@@ -31,7 +32,7 @@ def write_video(path, pictures, codec="libx264", pixels="yuv420p", turn=None, **
             frame = av.VideoFrame.from_ndarray(picture, format=layout)
             frame = frame.reformat(format=pixels, **context)
             if context:
-                stream.colorspace, stream.color_range = 1, context["dst_color_range"]
+                coder.colorspace, coder.color_range = 1, context["dst_color_range"]
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
 

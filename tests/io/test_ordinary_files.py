@@ -134,7 +134,7 @@ def test_webp_is_read_and_other_pictures_are_named(cli):
 
 
 def encode(path, frames, container=None, codec="libx264", title="", aspect=None, **conversion):
-    with av.open(str(path), "w", container, metadata_encoding="latin-1") as file:
+    with av.open(str(path), "w", container) as file:
         file.metadata["title"] = title
         track = file.add_stream(codec, 25, width=frames[0].shape[1], height=frames[0].shape[0])
         if aspect:
@@ -171,7 +171,8 @@ def test_oblong_pixels_are_stretched(tmp_path):
     ],
 )
 def test_what_ffmpeg_opens_is_video(tmp_path, name, container, codec):
-    video = encode(tmp_path / name, FRAMES, container, codec, title="Käfer")
+    video = encode(tmp_path / name, FRAMES, container, codec, title="K?fer")
+    video.write_bytes(video.read_bytes().replace(b"K?fer", "Käfer".encode("latin-1")))
     assert psnr(fuselab.fuse_stack(video, **QUICK).image, np.mean(FRAMES, axis=0)) > 20
 
 

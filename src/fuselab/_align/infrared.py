@@ -7,8 +7,10 @@ import numpy as np
 
 from .._core.arrays import Array, FilePath, cast, to_gray
 from .._filters.perspective import warp_perspective
-from .._io.read import identify, read_header
-from .._io.thermal import ThermalImage, is_grid, read_thermal
+from .._io.formats.table import JPEG
+from .._io.radiometry import Overrides
+from .._io.read import ImageFile
+from .._io.thermal import ThermalImage, open_thermal
 from .rig import estimate_rig
 
 _SAME_PHOTO = 0.98  # the correlation that survives saving a photo again
@@ -19,15 +21,16 @@ def infrared_like(path: FilePath, size: tuple[int, ...]) -> Array:
 
     Pixels that were not measured take the coldest value.
     """
-    path, thermal = Path(path), read_thermal(path)
+    file = ImageFile(Path(path))
+    thermal = open_thermal(file, Overrides())
     counts, photo = _filled(thermal.counts), thermal.visible
-    if counts.shape[:2] == size[:2] or is_grid(path) or identify(path) != "JPEG":
+    if counts.shape[:2] == size[:2] or file.format is not JPEG:
         return counts
     if photo is not None and photo.shape[:2] == size[:2]:
         heat = counts if thermal.celsius is None else thermal.celsius
         matrix = estimate_rig([(heat, photo)], start=thermal.transform).matrix
         return cast(_filled(measured_on(counts, matrix, size)), counts.dtype)
-    if read_header(path).shape[:2] == size[:2]:
+    if file.header().shape[:2] == size[:2]:
         return cv2.resize(counts, size[1::-1])
     return counts
 

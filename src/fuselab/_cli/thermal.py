@@ -9,10 +9,9 @@ import typer
 
 from .._align.models import ALIGNMENTS
 from .._core.errors import FuselabError
+from .._io.formats.table import identify
 from .._io.output import Drafts
 from .._io.radiometry import Overrides
-from .._io.read import identify
-from .._io.thermal import is_grid
 from .._io.write import QUALITY
 from .._jobs.job import Outcome
 from .._jobs.thermal_files import ThermalOutputs, thermal_files
@@ -127,8 +126,8 @@ def command(
     outputs = ThermalOutputs(
         fused=output, transform=save_transform, temperatures=temperatures, quality=quality
     )
-    kind, other = _kind(ir), _kind(visible or ir)
-    if kind != other:
+    kind = _kind(ir)
+    if visible and (other := _kind(visible)) != kind:
         raise FuselabError(f"{ir}: is {kind}, but {visible} is {other}", "give two of one kind")
     if kind == "a video" and visible is None:
         raise FuselabError(f"{ir}: is a video", "give the visible video too")
@@ -162,7 +161,7 @@ def command(
 def _kind(path: Path) -> str:
     if path.is_dir():
         return "a folder"
-    return "a video" if not is_grid(path) and identify(path) == "video" else "an image"
+    return "a video" if identify(path).holds == "video" else "an image"
 
 
 def _report(unpaired: list[str], outcomes: Iterable[Outcome], folder: Path) -> None:

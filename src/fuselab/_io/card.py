@@ -12,9 +12,10 @@ from .exif import Exif
 from .find import warn_of_unread_pictures, without_twins
 from .formats import tiff
 from .formats.radiometric import flir_records_in, has_dji_counts
+from .formats.table import JPEG
 from .frame import naming_failures
 from .pairs import Pairing, name_key, pictures_in
-from .read import identify, read_tags
+from .read import ImageFile
 from .thermal import is_dji
 
 # DJI's letters, which a waypoint's name may follow: thermal or radiometric, then visible, wide,
@@ -107,9 +108,10 @@ def _shot(path: Path) -> _Shot:
     taken = named_time = None
     has_counts = has_photo = False
     with suppress(FuselabError), naming_failures(path):  # the pair's own job names the fault
-        metadata = read_tags(path)
+        file = ImageFile(path)
+        metadata = file.tags()
         taken = Exif.parse(metadata.exif).taken
-        if identify(path) == "JPEG":
+        if file.format is JPEG:
             has_counts, has_photo = flir_records_in(path)
             has_counts |= is_dji(metadata) and has_dji_counts(path)
     numbers = re.findall(r"\d+", _LETTER.split(path.stem)[0])

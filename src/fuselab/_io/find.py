@@ -8,19 +8,19 @@ from pathlib import Path
 from natsort import natsorted, ns
 
 from .._core.errors import Advice, FuselabError, warn
-from .formats import heif, raw, tiff, video
+from .formats import raw, tiff
+from .formats.table import FORMATS, TIFF, identify, names_of, suffixes_of
 from .frame import naming_failures
 from .origin import Origin, origin_of
-from .read import MICROSCOPE_SUFFIXES, identify, read_tags
+from .read import read_tags
 
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", *tiff.SUFFIXES)
-FRAME_SUFFIXES = (*IMAGE_SUFFIXES, ".jfif", ".jpe", ".webp", *heif.SUFFIXES, *raw.SUFFIXES)
-STACK_SUFFIXES = (*FRAME_SUFFIXES, *sorted(MICROSCOPE_SUFFIXES))
-_UNREAD_PICTURES = (
-    *(".gif", ".avif", ".jxl", ".jp2", ".j2k", ".psd", ".psb", ".xcf", ".exr", ".hdr", ".tga"),
-    *(".ppm", ".pgm", ".pnm", ".pfm", ".pcx", ".qoi", ".dcm", ".fits", ".fit", ".x3f", ".gpr"),
-    *(".raw", ".mpo", ".jxr"),
-)
+FRAME_SUFFIXES = suffixes_of(lambda row: row.read and row.holds == "picture")
+IMAGE_SUFFIXES = suffixes_of(lambda row: row.writer and row.holds == "picture")
+"""The pictures that fuselab writes too."""
+MICROSCOPE_SUFFIXES = suffixes_of(lambda row: row.holds == "stacks")
+STACK_SUFFIXES = (*FRAME_SUFFIXES, *MICROSCOPE_SUFFIXES)
+VIDEO_SUFFIXES = suffixes_of(lambda row: row.holds == "video")
+_UNREAD_PICTURES = suffixes_of(lambda row: not row.read)
 # What follows a shot's name in its twins: a Pixel phone's labels, or the RAW file's own extension.
 _TWIN_LABEL = re.compile(rf"\.raw-\d+(\..*)?$|({'|'.join(map(re.escape, raw.SUFFIXES))})$")
 
@@ -54,15 +54,10 @@ def holds_whole_stacks(path: Path) -> bool:
     """Whether a microscope's format says that the file is complete, rather than some frames."""
     if path.suffix.lower() in MICROSCOPE_SUFFIXES:
         return True
-    if path.suffix.lower() not in tiff.SUFFIXES or identify(path) != "TIFF":
+    if path.suffix.lower() not in TIFF.suffixes or identify(path) is not TIFF:
         return False
-    import tifffile
-
-    with naming_failures(path), tifffile.TiffFile(path) as file:
-        if not (file.is_ome or file.is_imagej):
-            return False
-        series = file.series[0]
-        return bool(set(series.get_axes(True)) & set("ZTIQ"))
+    with naming_failures(path):
+        return tiff.describes_a_stack(path)
 
 
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:
@@ -84,7 +79,7 @@ def frame_files(path: Path, outputs: Collection[Path] = ()) -> list[Path]:
         warn_of_unread_pictures(candidates)
         warn_of_unused_videos(candidates, found)
         return tidy(found, outputs)
-    if len(videos := visible_files(candidates, video.SUFFIXES)) == 1:
+    if len(videos := visible_files(candidates, VIDEO_SUFFIXES)) == 1:
         return videos
     if videos:
         raise FuselabError(f"{path}: holds {len(videos)} videos", "name one", Advice("use {batch}"))
@@ -96,7 +91,7 @@ def frame_files(path: Path, outputs: Collection[Path] = ()) -> list[Path]:
     raise FuselabError(
         f"{path}: holds no images"
         + (f" that fuselab reads, only others such as {unread[0].name}" if unread else ""),
-        "give JPEG, PNG, BMP, WebP, TIFF, RAW or HEIF files",
+        f"give {names_of(lambda row: row.read and row.holds == 'picture')} files",
     )
 
 
@@ -108,7 +103,7 @@ def warn_of_unread_pictures(files: Iterable[Path]) -> None:
 def warn_of_unused_videos(files: Iterable[Path], frames: Collection[Path]) -> None:
     """A phone's moving twin of a still is not worth a word."""
     shots = set(map(_shot, frames))
-    if clips := [clip for clip in visible_files(files, video.SUFFIXES) if _shot(clip) not in shots]:
+    if clips := [clip for clip in visible_files(files, VIDEO_SUFFIXES) if _shot(clip) not in shots]:
         warn(f"{_listed(clips)}: not used, as there are still pictures", "name a video to stack it")
 
 
@@ -129,8 +124,9 @@ def tidy(files: list[Path], outputs: Collection[Path] = ()) -> list[Path]:
 
 
 def without_twins(files: list[Path]) -> list[Path]:
-    for suffixes in raw.SUFFIXES, heif.SUFFIXES, [".webp"]:
-        files = _without_twins_of(files, suffixes)
+    for row in reversed(FORMATS):  # RAW first, since it is the twin of each of the others
+        if row.has_twins:
+            files = _without_twins_of(files, row.suffixes)
     return files
 
 
@@ -216,4 +212,5 @@ def _without_twins_of(files: list[Path], suffixes: Collection[str]) -> list[Path
     ]
     pattern = dropped[0].with_name(f"*{dropped[0].suffix}")
     warn(f"{pattern}: these are twins of other frames and are not used", "name them to use them")
-    return [file for file in files if file not in dropped]
+    gone = set(dropped)
+    return [file for file in files if file not in gone]

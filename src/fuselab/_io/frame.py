@@ -24,11 +24,6 @@ _SYSTEM_FAULTS = (
     *(errno.EMFILE, errno.ENFILE, errno.ESTALE),
 )
 _PROGRAMMING_FAULTS = (AttributeError, NameError, ImportError, TypeError, AssertionError, KeyError)
-_UNSUPPORTED = re.compile(
-    r"unsupported|not supported|not (yet )?implemented|requires the|decoder not found|"
-    r"cannot handle|not a known COMPRESSION",
-    re.IGNORECASE,
-)
 
 
 class NoStackError(FuselabError):
@@ -187,7 +182,7 @@ def _diagnosis(name: str | Path, error: Exception) -> FuselabError:
         return FuselabError(f"{name}: {error.strerror}", "check the path")
     # LibRaw's text comes as bytes, and FFmpeg's after a code.
     cause = re.sub(r"^b'(.*)'$|^\[Errno -?\d+\] ", r"\1", " ".join(str(error).split()))
-    if isinstance(error, NotImplementedError) or _UNSUPPORTED.search(cause):
+    if isinstance(error, NotImplementedError):
         return FuselabError(
             f"{name}: uses a feature that fuselab cannot read ({cause})", "export it as TIFF"
         )

@@ -13,7 +13,7 @@ from .array_frames import image_frame, is_array, open_volume
 from .axes import checked_axes, dimension_names
 from .find import companions_first, frame_files, holds_whole_stacks
 from .formats import tiff
-from .formats.raw import Developer
+from .formats.table import Reading
 from .frame import NoStackError, Recording
 from .plate import Field, open_field, sort_into_fields
 from .read import open_file
@@ -155,7 +155,7 @@ def _warn_if_slices_repeat(files: list[Path]) -> None:
 def _parts(
     sources: Sequence[Path | Array], as_stored: bool, position: int | None, axes: str | None
 ) -> Iterator[Recording]:
-    developer = Developer()
+    reading = Reading(as_stored=as_stored)
     # Each file of a multi-file OME-TIFF opens the whole set, which must count only once.
     in_a_set: set[Path] = set()
     for index, source in enumerate(sources):
@@ -163,9 +163,9 @@ def _parts(
             yield _array_part(source, f"frame {index}", axes)
         elif source.resolve() not in in_a_set:
             if axes:
-                part = open_relabelled(source, axes, position, developer)
+                part = open_relabelled(source, axes, position, reading)
             else:
-                part = open_file(source, developer, as_stored=as_stored, position=position)
+                part = open_file(source, reading, position)
             if len(part.files) > 1:
                 in_a_set.update(file.resolve() for file in part.files)
             yield part

@@ -1,4 +1,4 @@
-"""What a TIFF or an OME-Zarr is written from."""
+"""What an image file is written from."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ import numpy as np
 from .._core.arrays import Array
 from .calibration import Calibration
 from .metadata import Metadata
+
+QUALITY = 95
 
 
 @dataclass(frozen=True)
@@ -26,3 +28,4 @@ class Planes:
     counts: Mapping[str, int]
     metadata: Metadata
     calibration: Calibration
+    quality: int = QUALITY

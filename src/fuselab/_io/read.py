@@ -1,55 +1,23 @@
 """Reading image files. The content decides the format, not the extension."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .._core.arrays import Array, FilePath, check_image
-from .._core.errors import FuselabError
-from .formats import czi, heif, lif, nd2, raw, tiff, video
-from .formats.bmp import open_bmp
-from .formats.jpeg import open_jpeg
-from .formats.ome_zarr import is_zarr, open_ome_zarr
-from .formats.png import open_png
-from .formats.volume import Position
-from .formats.webp import open_webp
-from .frame import Frame, Recording, naming_failures
+from .._core.errors import FuselabError, warn
+from .formats.table import Reading, identify
+from .frame import Contents, Frame, Recording, naming_failures
 from .metadata import Metadata
 
-MICROSCOPE_SUFFIXES = frozenset({".nd2", ".czi", ".lif", ".ome", ".zarr"})
-"""Files that each hold whole stacks. A ``.zarr`` is a folder that counts as a file."""
-
-_PLAIN = {
-    "JPEG": open_jpeg,
-    "PNG": open_png,
-    "BMP": open_bmp,
-    "WebP": open_webp,
-    "HEIF": heif.open_heif,
-}
-_WITH_POSITIONS = {
-    "TIFF": tiff.open_tiff,
-    "OME-XML": tiff.open_companion,
-    "OME-Zarr": open_ome_zarr,
-    "ND2": nd2.open_nd2,
-    "CZI": czi.open_czi,
-    "LIF": lif.open_lif,
-}
-_SIGNATURES = {
-    **{"JPEG": rb"\xff\xd8\xff", "PNG": rb"\x89PNG", "BMP": b"BM", "WebP": b"RIFF....WEBP"},
-    **{"ND2": nd2.SIGNATURE, "CZI": czi.SIGNATURE, "LIF": lif.SIGNATURE},
-}
-_NOT_READ = {
-    "AVIF": b"....ftypavif",
-    "JPEG XL": rb"\xff\x0a|....JXL ",
-    "JPEG 2000": b"....jP  ",
-    "Photoshop files": b"8BPS",
-    "OpenEXR": rb"v/1\x01",
-}
+_kept: ContextVar[dict[Path, "ImageFile"] | None] = ContextVar("kept", default=None)
 
 
 def read(path: FilePath) -> Array:
@@ -93,10 +61,7 @@ def read_image(path: FilePath) -> Array:
 
 def read_header(path: Path, *, allow_nan: bool = False) -> Frame:
     """The same, not yet decoded."""
-    recording = open_file(path)
-    _check_single(path, recording.count * recording.positions)
-    frame = recording.first
-    return replace(frame, load=lambda: check_image(frame.load(), frame.name, allow_nan=allow_nan))
+    return ImageFile(path).header(allow_nan=allow_nan)
 
 
 def _check_single(path: Path, count: int) -> None:
@@ -107,98 +72,99 @@ def _check_single(path: Path, count: int) -> None:
 
 
 def read_tags(path: Path) -> Metadata:
-    """A file's EXIF and profile, at the least cost: pages are not listed, nor videos decoded."""
-    kind = identify(path)
-    if kind == "TIFF":
-        return tiff.tiff_metadata(path)
-    return Metadata() if kind == "video" else open_file(path).first.metadata()
+    return ImageFile(path).tags()
 
 
-def open_file(
-    path: Path,
-    developer: raw.Developer | None = None,
-    *,
-    as_stored: bool = False,
-    position: int | None = None,
-) -> Recording:
-    """Every frame in a file. RAW files that share a ``developer`` get one white balance.
-
-    ``as_stored`` leaves out a DNG's default crop, and the stretching of a video's oblong pixels.
-    Of several stage positions or scenes, it opens ``position``, or else the first.
-    """
-    kind = identify(path)
-    with naming_failures(path):
-        watch = _Watch(path)
-        if kind not in _WITH_POSITIONS:
-            Position.chosen(path, position, 1)
-        if kind in _WITH_POSITIONS:
-            recording = _WITH_POSITIONS[kind](path, position)
-        elif kind == "video":
-            recording = Recording([[video.open_video(path, stretch=not as_stored)]], (path,))
-        elif kind == "RAW":
-            frame = (developer or raw.Developer()).open(path, crop=not as_stored)
-            recording = Recording([[[frame]]], (path,))
-        else:
-            recording = Recording([[[_PLAIN[kind](path)]]], (path,))
-    stacks = [[list(map(watch.over, stack)) for stack in moment] for moment in recording.stacks]
-    return replace(recording, stacks=stacks)
+def open_file(path: Path, reading: Reading | None = None, position: int | None = None) -> Recording:
+    """Every frame at one of a file's stage positions or scenes, or else at the first."""
+    kept = _kept.get()
+    file = (kept or {}).get(path) or ImageFile(path, reading)
+    try:
+        return file.recording(position)
+    finally:
+        if kept is not None and file.has_several_positions:
+            kept.clear()
+            kept[path] = file
 
 
-class _Watch:
-    """A frame is read more than once, and a file that changed in between would spoil the result."""
+@contextmanager
+def keeping_files_open() -> Iterator[None]:
+    """Within it, a file of many positions has its directory read once, not once for each."""
+    token = _kept.set({})
+    try:
+        yield
+    finally:
+        _kept.reset(token)
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._version = self._current()
 
-    def over(self, frame: Frame) -> Frame:
-        load, reduced = partial(self._checked, frame.load), partial(self._checked, frame.reduced)
+class ImageFile:
+    """A file that has been identified. Its directory is read when first needed, and only once."""
+
+    def __init__(self, path: Path, reading: Reading | None = None) -> None:
+        self.path, self.format = path, identify(path)
+        self._contents: Contents | None = None
+        self._reading = reading or Reading()
+        self._version = self._current_version()
+
+    def recording(self, position: int | None = None) -> Recording:
+        path, contents = self.path, self._directory()
+        if not contents.count:
+            raise FuselabError(f"{path}: holds no images")
+        if not isinstance(position or 0, Integral) or (position or 0) not in range(contents.count):
+            raise FuselabError(
+                f"{path}: there is no position {position}", f"choose 0 to {contents.count - 1}"
+            )
+        if position is None and contents.tiles > 1:
+            warn(
+                f"{path}: holds a mosaic of {contents.tiles} tiles, which fuselab does not "
+                "stitch, so each tile counts as a position",
+                "stitch the results afterwards, for instance in Fiji",
+            )
+        with naming_failures(path):
+            found = contents.at(int(position or 0))
+        stacks = [[list(map(self._watched, stack)) for stack in time] for time in found.stacks]
+        return replace(found, stacks=stacks)
+
+    def header(self, *, allow_nan: bool = False) -> Frame:
+        """The file's one image, not yet decoded."""
+        recording = self.recording()
+        _check_single(self.path, recording.count * recording.positions)
+        frame = recording.first
+        return replace(
+            frame, load=lambda: check_image(frame.load(), frame.name, allow_nan=allow_nan)
+        )
+
+    def tags(self) -> Metadata:
+        """EXIF and the profile, at the least cost: pages are not listed, nor videos decoded."""
+        if self.format.tags:
+            return self.format.tags(self.path)
+        return self.recording().first.metadata()
+
+    @property
+    def has_several_positions(self) -> bool:
+        """As far as is known without reading more."""
+        return self._contents is not None and self._contents.count > 1
+
+    def _directory(self) -> Contents:
+        if self._contents is None:
+            assert self.format.read
+            with naming_failures(self.path):
+                self._contents = self.format.read(self.path, self._reading)
+        return self._contents
+
+    def _watched(self, frame: Frame) -> Frame:
+        """A frame is read more than once, and a change in between would spoil the result."""
+        load, reduced = (partial(self._checked, read) for read in (frame.load, frame.reduced))
         return replace(frame, load=load, reduced=reduced)
 
     def _checked(self, read: Callable[..., Any], *arguments: int) -> Any:
         try:
             return read(*arguments)
         finally:
-            if self._current() != self._version:
-                raise FuselabError(f"{self._path}: changed while it was in use", "start again")
+            if self._current_version() != self._version:
+                raise FuselabError(f"{self.path}: changed while it was in use", "start again")
 
-    def _current(self) -> tuple[int, ...]:
-        with naming_failures(self._path):
-            status = self._path.stat()
+    def _current_version(self) -> tuple[int, int]:
+        with naming_failures(self.path):
+            status = self.path.stat()
         return status.st_size, status.st_mtime_ns
-
-
-def identify(path: Path) -> str:
-    with naming_failures(path):
-        if is_zarr(path):
-            return "OME-Zarr"
-        if path.is_dir() and path.suffix.lower() == ".zarr":
-            raise FuselabError(f"{path}: has no Zarr description", "copy its hidden files too")
-        with path.open("rb") as file:
-            start = file.read(32)
-        if not start:
-            raise FuselabError(f"{path}: the file is empty", "copy it again")
-        for kind, signature in _SIGNATURES.items():
-            if re.match(signature, start, re.DOTALL):
-                return kind
-        if path.suffix.lower() == ".ome" and b"<" in start[:8]:
-            return "OME-XML"
-        if path.suffix.lower() == ".nd2" and start.startswith(b"jP  ", 4):  # its first version
-            return "ND2"
-        for kind, signature in _NOT_READ.items():
-            if re.match(signature, start, re.DOTALL):
-                raise FuselabError(f"{path}: fuselab does not read {kind}", "export it as TIFF")
-        if start.startswith(b"ftyp", 4) and start[8:12] in heif.BRANDS:
-            return "HEIF"
-        is_tiff, suffix = start.startswith(tiff.SIGNATURES), path.suffix.lower()
-        # Some RAW and video formats have no mark of their own, so there the name counts too.
-        if suffix in raw.SUFFIXES or raw.has_raw_signature(start):
-            return "RAW"
-        if is_tiff:
-            return "RAW" if tiff.holds_sensor_data(path) else "TIFF"
-        if video.has_video_signature(start) or suffix in video.SUFFIXES or video.is_video(path):
-            return "video"
-    raise FuselabError(
-        f"{path}: not an image of a kind that fuselab reads",
-        "use JPEG, PNG, BMP, WebP, TIFF, RAW, HEIF, video, ND2, CZI, LIF or OME-Zarr",
-    )

@@ -1,6 +1,7 @@
 """Giving a file's axes other meanings than the file does."""
 
 import math
+import threading
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,16 +14,17 @@ from .._core.arrays import Array
 from .._core.errors import FuselabError
 from .array_frames import open_volume
 from .calibration import Calibration
-from .formats.raw import Developer
-from .formats.tiff import tiff_metadata
-from .frame import Recording, naming_failures
-from .read import identify, open_file
+from .formats.table import TIFF, Reading, identify
+from .formats.tiff import stored_axes, tiff_metadata
+from .formats.tiff_data import check_decodable, opened_tiff, read_page, read_unlisted
+from .frame import Recording, check_counts, displayed_shape, naming_failures
+from .read import open_file
 
 
-def open_relabelled(path: Path, axes: str, position: int | None, developer: Developer) -> Recording:
+def open_relabelled(path: Path, axes: str, position: int | None, reading: Reading) -> Recording:
     """A TIFF's axes are named in the order in which it stores them, as tifffile lists them."""
-    if identify(path) != "TIFF":
-        return renamed(open_file(path, developer, position=position), axes, str(path))
+    if identify(path) is not TIFF:
+        return renamed(open_file(path, reading, position), axes, str(path))
     stored = _StoredTiff(path)
     old = stored.axes.replace("I", "Z").replace("Q", "Z")
     if stored.count > 1 and old == "YX":  # pages that were appended one by one
@@ -41,6 +43,10 @@ def open_relabelled(path: Path, axes: str, position: int | None, developer: Deve
         return _permuted(open_file(path, position=position), changes)
     if stored.count > 1:
         raise FuselabError(f"{path}: holds several series, so only T, C and Z can be exchanged")
+    sizes = dict(zip(axes, stored.shape, strict=True))
+    displayed_shape(path, sizes["Y"], sizes["X"], colour=False)
+    slices, channels, times, positions = (sizes.get(letter, 1) for letter in "ZCTP")
+    check_counts(path, slices=slices, channels=channels, times=times, positions=positions)
     recording = open_volume(stored, axes, position, str(path))
     calibration = _after(changes, _stated_calibration(path))
     metadata = partial(tiff_metadata, path, calibration.pixel_size)
@@ -97,22 +103,27 @@ class _StoredTiff:
     """A TIFF's first series as a lazy array, whatever its tags say of colour and axes."""
 
     def __init__(self, path: Path) -> None:
-        import tifffile
-
-        self._path = path
-        with naming_failures(path), tifffile.TiffFile(path) as tiff:
-            series = tiff.series[0]
+        self._path, self._lock = path, threading.Lock()
+        with naming_failures(path), opened_tiff(path) as tiff:
+            self._series = series = tiff.series[0]
             self.count, self.dtype = len(tiff.series), series.dtype
-            self.axes, self.shape = series.get_axes(True), series.get_shape(True)
+            self.axes, self.shape = stored_axes(series)
+            check_decodable(series.keyframe, path)
             self._page_shape = tuple(size for size in series.keyframe.shape if size > 1)
+            self._pages = [] if series.is_truncated else list(series)
 
     def __getitem__(self, key: Any) -> Array:
-        import tifffile
-
         index = () if key is ... else key if isinstance(key, tuple) else (key,)
         outer = self.shape[: -len(self._page_shape)]
         pages = np.arange(math.prod(outer)).reshape(outer)[index[: len(outer)]]
         within = (*[slice(None)] * pages.ndim, *index[len(outer) :])
         with naming_failures(self._path):
-            pixels = tifffile.imread(self._path, series=0, key=pages.ravel().tolist())
+            pixels = np.array([self._page(number) for number in pages.ravel().tolist()])
             return np.asarray(pixels.reshape(*pages.shape, *self._page_shape)[within])
+
+    def _page(self, number: int) -> Array:
+        if self._series.is_truncated:
+            return read_unlisted(self._series, number)
+        if self._pages[number] is None:
+            raise EOFError(f"page {number} is missing")
+        return read_page(self._pages[number], self._lock)

@@ -8,13 +8,13 @@ import numpy as np
 from .._core.arrays import Array, FilePath, check_image
 from .._core.errors import FuselabError, warn
 from .exif import MAKE, Exif
-from .formats import grid
 from .formats.radiometric import SensorData, read_dji, read_flir, roughness
+from .formats.table import JPEG, TIFF
 from .frame import Frame, displayed, naming_failures
 from .geotiff import read_measured
 from .metadata import Metadata
 from .radiometry import ZERO_CELSIUS, Overrides
-from .read import identify, read_header
+from .read import ImageFile
 
 _HOTTEST_MEDIAN = 200  # above it lie scenes in kelvins, and counts
 _NOISY_STEP = 256  # what one count becomes when its bytes are swapped
@@ -75,30 +75,23 @@ def read_thermal(
     overrides = Overrides(
         emissivity=emissivity, distance=distance, reflected_temperature=reflected_temperature
     )
-    return open_thermal(Path(path), overrides)
+    return open_thermal(ImageFile(Path(path)), overrides)
 
 
 def infrared_size(path: Path) -> tuple[int, ...]:
-    if is_grid(path) or identify(path) == "JPEG":
-        return read_thermal(path).counts.shape[:2]
-    return read_header(path).shape[:2]
+    if (file := ImageFile(path)).format is JPEG:
+        return open_thermal(file, Overrides()).counts.shape[:2]
+    return file.header().shape[:2]
 
 
-def is_grid(path: Path) -> bool:
-    return path.suffix.lower() in grid.SUFFIXES
-
-
-def open_thermal(path: Path, overrides: Overrides) -> ThermalImage:
+def open_thermal(file: ImageFile, overrides: Overrides) -> ThermalImage:
     overrides.check()
+    path, frame = file.path, file.header(allow_nan=True)
     with naming_failures(path):
-        if is_grid(path):
-            _refuse(overrides, path)
-            return _plain(grid.read_grid(path), Metadata(), path, floats=True)
-        frame, kind = read_header(path, allow_nan=True), identify(path)
-        if kind == "JPEG" and (sensor := _sensor_data(path, frame)):
+        if file.format is JPEG and (sensor := _sensor_data(path, frame)):
             return _radiometric(sensor, frame, overrides, path)
         _refuse(overrides, path)
-        pixels = read_measured(path, frame) if kind == "TIFF" else frame.load()
+        pixels = read_measured(path, frame) if file.format is TIFF else frame.load()
         return _plain(pixels, frame.metadata(), path, floats=frame.dtype.kind == "f")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from .._core.arrays import Array, size_text
 from .._core.errors import FuselabError, require
-from .formats.video import PictureFormat, open_container, picture_track
+from .formats.video import PictureFormat, fraction, open_container, picture_track
 from .formats.video_length import warn_if_cut_short
 from .frame import naming_failures
 
@@ -51,14 +51,15 @@ class VideoStream:
             self.shape, self.dtype = self._format.shape, self._format.dtype
             self._size = (first.height, first.width)
             self._stamped = getattr(first, self._stamp) is not None
-            self.start: Fraction = (getattr(first, self._stamp) or 0) * track.time_base
-            self.rate: Fraction = track.guessed_rate or track.average_rate or _USUAL_RATE
+            self._tick = fraction(track.time_base)
+            self.start: Fraction = (getattr(first, self._stamp) or 0) * self._tick
+            self.rate = fraction(track.guessed_rate or track.average_rate) or _USUAL_RATE
             self.duration: float | None = None
             if track.duration:
-                self.duration = float(track.duration * track.time_base)
+                self.duration = float(track.duration * self._tick)
             elif container.duration:  # Matroska states the time at which it ends
                 self.duration = max(0.0, container.duration / self._av.time_base - self.start)
-            aspect: Fraction = track.sample_aspect_ratio or Fraction(1)
+            aspect = fraction(track.sample_aspect_ratio) or Fraction(1)
             self.pixel_aspect = 1 / aspect if self._format.orientation > 4 else aspect
             self.colour_tags: tuple[int, int] = (first.color_primaries, first.color_trc)
 
@@ -68,21 +69,21 @@ class VideoStream:
             track = picture_track(container, self.path)
             jump = since > 0 and self._stamped
             if jump:
-                container.seek(int((self.start + since) / track.time_base), stream=track)
+                container.seek(int((self.start + since) / self._tick), stream=track)
             time, packets = None, 0
             for packet in container.demux(track):
                 packets += packet.size > 0
                 for picture in packet.decode():
-                    time = self._time(getattr(picture, self._stamp), track.time_base, time)
+                    time = self._time(getattr(picture, self._stamp), time)
                     if not jump and (picture.is_corrupt or packet.is_corrupt):
                         raise ValueError(f"at {float(time):.2f} s")
                     yield VideoFrame(time, partial(self._pixels, picture, time))
             if not jump:
                 warn_if_cut_short(self.path, packets, track)
 
-    def _time(self, stamp: int | None, unit: Fraction, previous: Fraction | None) -> Fraction:
+    def _time(self, stamp: int | None, previous: Fraction | None) -> Fraction:
         """A frame with no stamp, or one that runs backward, follows the last at the usual rate."""
-        stated = None if stamp is None else stamp * unit - self.start
+        stated = None if stamp is None else stamp * self._tick - self.start
         if previous is None:
             return stated or Fraction(0)
         return stated if stated is not None and stated > previous else previous + 1 / self.rate

@@ -1,6 +1,5 @@
 """Writing image files. The extension decides the format."""
 
-import io
 import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -12,28 +11,11 @@ import numpy as np
 from .._core.arrays import Array, FilePath, check_image, convert_depth, white_level
 from .._core.errors import FuselabError, warn
 from .calibration import Calibration
-from .colour import is_srgb
-from .metadata import Metadata, metadata_for
+from .formats.table import TIFF, Writer, format_to_write
+from .metadata import Metadata
 from .output import Drafts
+from .planes import QUALITY as QUALITY
 from .planes import Planes
-from .write_jpeg import write_jpeg
-from .write_png import write_png
-from .write_tiff import write_tiff
-from .write_zarr import require_zarr, write_zarr
-
-QUALITY = 95
-_FORMATS = {
-    ".jpg": "JPEG",
-    ".jpeg": "JPEG",
-    ".png": "PNG",
-    ".bmp": "BMP",
-    ".tif": "TIFF",
-    ".tiff": "TIFF",
-    ".zarr": "OME-Zarr",
-}
-_MOST_BITS = {"JPEG": 8, "BMP": 8, "PNG": 16, "TIFF": 64, "OME-Zarr": 64}
-_WITH_AXES = {"TIFF": write_tiff, "OME-Zarr": write_zarr}
-"""The formats that hold any type, NaN, channels and time points."""
 
 
 def write(
@@ -105,13 +87,14 @@ def write_planes(
     metadata: Metadata,
     counts: Mapping[str, int],
     calibration: Calibration | None = None,
+    quality: int = QUALITY,
 ) -> None:
-    """Write an image for each time point and channel into one TIFF or OME-Zarr, as they come."""
+    """Write an image for each time point and channel into one file, as they come."""
     images, calibration = chain([first], rest), calibration or Calibration()
-    planes = Planes(images, first.shape, first.dtype, counts, metadata, calibration)
-    writer = _WITH_AXES[output_format(path)]
+    planes = Planes(images, first.shape, first.dtype, counts, metadata, calibration, quality)
+    writer = _writer(path)
     with drafts.create(path) as temporary:
-        writer(temporary, planes, path)
+        writer.write(temporary, planes, path)
 
 
 def write_image(
@@ -122,7 +105,6 @@ def write_image(
     quality: int = QUALITY,
 ) -> None:
     """``write``, as one of a job's outputs."""
-    name = output_format(path)
     check_quality(quality)
     image = check_image(image, str(path), allow_nan=holds_axes(path))
     if (narrowed := narrowed_type(path, image.dtype)) is not None:
@@ -130,37 +112,28 @@ def write_image(
         warn_if_narrowed(path, image.dtype)
         image = convert_depth(image, narrowed, white)
     metadata = metadata or Metadata()
-    if metadata.geotiff and name != "TIFF":
-        warn(f"{path}: {name} cannot hold its position on the ground", "write a TIFF")
-    if holds_axes(path):
-        write_planes(drafts, path, image, iter(()), metadata, {})
-        return
-    with drafts.create(path) as temporary:
-        if name == "JPEG":
-            write_jpeg(temporary, image, metadata, quality, path)
-        elif name == "PNG":
-            write_png(temporary, image, metadata, path)
-        else:
-            _write_bmp(temporary, image, metadata, path)
+    if metadata.geotiff and (kind := format_to_write(path)) is not TIFF:
+        warn(f"{path}: {kind.name} cannot hold its position on the ground", "write a TIFF")
+    write_planes(drafts, path, image, iter(()), metadata, {}, quality=quality)
 
 
 def output_format(path: Path) -> str:
-    if path.suffix.lower() not in _FORMATS:
-        raise FuselabError(
-            f"{path}: unknown image format", f"end the name in {', '.join(_FORMATS)}"
-        )
-    if path.suffix.lower() == ".zarr":
-        require_zarr(path)
-    return _FORMATS[path.suffix.lower()]
+    return format_to_write(path).name
+
+
+def _writer(path: Path) -> Writer:
+    writer = format_to_write(path).writer
+    assert writer
+    return writer
 
 
 def holds_axes(path: Path) -> bool:
-    return output_format(path) in _WITH_AXES
+    return most_bits(path) == 64
 
 
 def most_bits(path: Path) -> int:
     """The deepest samples that the path's format holds."""
-    return _MOST_BITS[output_format(path)]
+    return _writer(path).bits
 
 
 def check_quality(quality: int) -> None:
@@ -170,23 +143,11 @@ def check_quality(quality: int) -> None:
 
 def narrowed_type(path: Path, dtype: np.dtype[Any]) -> np.dtype[Any] | None:
     """If the path's format cannot hold ``dtype``, the deepest type that it can."""
-    name = output_format(path)
-    deepest = np.dtype(np.uint16 if name == "PNG" else np.uint8)
-    return None if name in _WITH_AXES or dtype in (np.uint8, deepest) else deepest
+    deepest = np.dtype(np.uint8 if most_bits(path) == 8 else np.uint16)
+    return None if holds_axes(path) or dtype in (np.uint8, deepest) else deepest
 
 
 def warn_if_narrowed(path: Path, dtype: np.dtype[Any]) -> None:
     if (narrowed := narrowed_type(path, dtype)) is not None:
         name = output_format(path)
         warn(f"{path}: {name} cannot hold {dtype}, so it has {narrowed}; TIFF keeps every bit")
-
-
-def _write_bmp(temporary: Path, image: Array, metadata: Metadata, path: Path) -> None:
-    from PIL import Image
-
-    _, icc = metadata_for(metadata, image.shape)
-    if metadata.cicp or (icc and not is_srgb(icc)):
-        warn(f"{path}: BMP cannot state colours, so it will be shown as sRGB", "write a PNG")
-    # Given a real file, Pillow can overlook a full disk.
-    Image.fromarray(image).save(encoded := io.BytesIO(), "BMP")
-    temporary.write_bytes(encoded.getbuffer())

@@ -8,7 +8,9 @@ from pathlib import Path
 from .._core.errors import Advice, FuselabError, warn
 from .._io.exif import Exif
 from .._io.find import (
+    MICROSCOPE_SUFFIXES,
     STACK_SUFFIXES,
+    VIDEO_SUFFIXES,
     companions_first,
     file_origin,
     holds_whole_stacks,
@@ -20,10 +22,11 @@ from .._io.find import (
     warn_of_unused_videos,
     without_twins,
 )
-from .._io.formats import ome_zarr, video
+from .._io.formats import ome_zarr
+from .._io.formats.table import TIFF, identify
 from .._io.frame import NoStackError
 from .._io.origin import Origin
-from .._io.read import MICROSCOPE_SUFFIXES, identify, open_file, read_tags
+from .._io.read import open_file, read_tags
 from .plates import find_plate
 
 GAP = 10.0
@@ -88,7 +91,7 @@ def _in_subfolder(folder: Path, gap: float | None, *, quietly: bool) -> list[Gro
         warn(f"{folder}: holds the results of a batch, so it is passed over")
         return []
     images = visible_files(folder.iterdir(), STACK_SUFFIXES)
-    videos = visible_files(folder.iterdir(), video.SUFFIXES)
+    videos = visible_files(folder.iterdir(), VIDEO_SUFFIXES)
     if not images and not videos:
         if not quietly:
             warn(f"{folder}: holds no images that fuselab reads, so it is passed over")
@@ -115,7 +118,7 @@ def _is_whole(file: Path) -> bool:
 def _stacks_in(file: Path) -> list[Group]:
     """One for each stage position or scene; none if the file is a single picture."""
     name = file.stem.removesuffix(".ome").removesuffix(".companion")
-    if file.suffix.lower() not in MICROSCOPE_SUFFIXES and identify(file) != "TIFF":
+    if file.suffix.lower() not in MICROSCOPE_SUFFIXES and identify(file) is not TIFF:
         return []
     try:
         recording = open_file(file)
@@ -137,7 +140,7 @@ def _split(folder: Path, gap: float) -> Iterator[Group]:
     images = without_twins([file for file in found if file_origin(file) is Origin.SOURCE])
     warn_of_unread_pictures(folder.iterdir())
     stems = {image.stem for image in images}
-    for clip in visible_files(folder.iterdir(), video.SUFFIXES):
+    for clip in visible_files(folder.iterdir(), VIDEO_SUFFIXES):
         if clip.stem not in stems:  # a phone's moving twin of a still is no stack
             yield Group(clip.stem, (clip,))
     in_a_set: set[Path] = set()

@@ -10,10 +10,11 @@ from .._align.infrared import is_own_photo
 from .._core.arrays import Array, FilePath, check_image
 from .._core.errors import FuselabError, warn
 from .._io.exif import Exif
+from .._io.formats.table import JPEG, TIFF
 from .._io.geotiff import Georeference, read_georeference
 from .._io.metadata import Metadata
-from .._io.read import identify, read_header, read_image
-from .._io.thermal import ThermalImage, is_dji, is_grid, open_thermal
+from .._io.read import ImageFile
+from .._io.thermal import ThermalImage, is_dji, open_thermal
 from .registration import Hints
 from .settings import ThermalSettings
 
@@ -67,32 +68,33 @@ def open_sources(
     ir: Array | FilePath, visible: Array | FilePath | None, settings: ThermalSettings
 ) -> Sources:
     """Without ``visible``, the scene is the photo in the infrared file."""
-    ir_path, visible_path = _path(ir), _path(visible)
-    ir_name = str(ir_path or "the infrared image")
-    if ir_path:
-        thermal = open_thermal(ir_path, settings.overrides)
+    ir_file, visible_file = _file(ir), _file(visible)
+    ir_name = str(ir_file.path) if ir_file else "the infrared image"
+    if ir_file:
+        thermal = open_thermal(ir_file, settings.overrides)
     elif settings.overrides.given:
         raise FuselabError("emissivity, distance and reflected temperature are for FLIR files")
     else:
         thermal = ThermalImage(counts=check_image(ir, ir_name, allow_nan=True))
-    radiometric = _kind(ir_path) == "JPEG" and thermal.counts.dtype == np.uint16
-    if ir_path and radiometric and settings.colour_from == "ir":  # only its picture has colours
-        thermal = replace(thermal, counts=read_image(ir_path), celsius=None, transform=None)
+    radiometric = bool(ir_file and ir_file.format is JPEG) and thermal.counts.dtype == np.uint16
+    if ir_file and radiometric and settings.colour_from == "ir":  # only its picture has colours
+        thermal = replace(thermal, counts=ir_file.header().load(), celsius=None, transform=None)
         radiometric = False
-    if thermal.visible is not None and (visible is None or visible_path == ir_path):
+    one_file = ir_file and visible_file and ir_file.path == visible_file.path
+    if thermal.visible is not None and (visible is None or one_file):
         scene, visible_name, metadata = thermal.visible, f"{ir_name}'s photo", thermal.metadata
     elif visible is None:
         raise FuselabError(f"{ir_name}: holds no photo of its own", "give the visible image too")
-    elif visible_path:
-        frame = read_header(visible_path)
-        scene, visible_name, metadata = frame.load(), str(visible_path), frame.metadata()
+    elif visible_file:
+        frame = visible_file.header()
+        scene, visible_name, metadata = frame.load(), frame.name, frame.metadata()
     else:
         visible_name, metadata = "the visible image", Metadata()
         scene = check_image(visible, visible_name)
-    ir_ground, visible_ground = _ground(ir_path), _ground(visible_path)
+    ir_ground, visible_ground = _ground(ir_file), _ground(visible_file)
     own_photo = is_own_photo(thermal, scene)
     hints = Hints(
-        picture_size=_picture_size(ir_path),
+        picture_size=_picture_size(ir_file),
         own_photo=own_photo,
         stored=thermal.transform if own_photo else None,
         on_ground=_by_ground(ir_ground, visible_ground, ir_name, visible_name),
@@ -111,30 +113,26 @@ def open_sources(
     )
 
 
-def _path(image: Array | FilePath | None) -> Path | None:
+def _file(image: Array | FilePath | None) -> ImageFile | None:
     if not isinstance(image, str | PathLike):
         return None
     path = Path(image)
-    if path.is_dir() or _kind(path) == "video":
+    if path.is_dir() or (file := ImageFile(path)).format.holds == "video":
         raise FuselabError(
             f"{path}: is not one image", "use 'fuselab thermal' for folders and videos"
         )
-    return path
+    return file
 
 
-def _kind(path: Path | None) -> str | None:
-    return identify(path) if path and not is_grid(path) else None
-
-
-def _picture_size(path: Path | None) -> tuple[int, int] | None:
-    if not path or _kind(path) != "JPEG":
+def _picture_size(file: ImageFile | None) -> tuple[int, int] | None:
+    if not file or file.format is not JPEG:
         return None
-    height, width = read_header(path).shape[:2]
+    height, width = file.header().shape[:2]
     return height, width
 
 
-def _ground(path: Path | None) -> Georeference | None:
-    return read_georeference(path) if path and _kind(path) == "TIFF" else None
+def _ground(file: ImageFile | None) -> Georeference | None:
+    return read_georeference(file.path) if file and file.format is TIFF else None
 
 
 def _by_ground(

@@ -6,13 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._core.errors import FuselabError, FuselabWarning, warnings_to
-from .._io.find import STACK_SUFFIXES, frame_files, in_natural_order, is_folder, visible_files
-from .._io.formats import video
+from .._io.find import (
+    STACK_SUFFIXES,
+    VIDEO_SUFFIXES,
+    frame_files,
+    in_natural_order,
+    is_folder,
+    visible_files,
+)
 from .._io.plate import Field
 from .._jobs.groups import find_groups
 from .wording import COPIES
 
-SUFFIXES = (*STACK_SUFFIXES, *video.SUFFIXES)
+SUFFIXES = (*STACK_SUFFIXES, *VIDEO_SUFFIXES)
 _DEEPEST = 3  # a card has its photos in DCIM/100CANON
 
 

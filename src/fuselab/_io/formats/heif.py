@@ -14,7 +14,7 @@ from ..frame import Frame, displayed, displayed_shape, naming_failures
 from ..metadata import Metadata
 
 SUFFIXES = (".heic", ".heif", ".hif")
-BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+SIGNATURE = b"....ftyp(heic|heix|heim|heis|hevc|hevx|mif1|msf1)"
 
 
 def open_heif(path: Path) -> Frame:

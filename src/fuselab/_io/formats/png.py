@@ -7,21 +7,24 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from ..._core.arrays import Array
 from ..._core.errors import warn
 from ..colour import SRGB, cicp_of, profile_from_cicp, profile_of
-from ..exif import Exif
+from ..exif import PREFIX, Exif
 from ..frame import Frame, displayed, displayed_shape, naming_failures
-from ..metadata import MOST_PROFILE_BYTES, Metadata, iptc_in
-from ..xmp import PNG_KEYWORD
+from ..metadata import MOST_PROFILE_BYTES, Metadata, iptc_in, metadata_for, photoshop_block
+from ..planes import Planes
+from ..xmp import PNG_KEYWORD, xmp_for
 
 EXIF_CHUNK, PROFILE_CHUNK, CICP_CHUNK = b"eXIf", b"iCCP", b"cICP"
 RAW_PROFILE = b"Raw profile type "
 """Starts the keyword under which ImageMagick and ExifTool store a block as hexadecimal text."""
 
 _SIGNATURE_SIZE, _CHECKSUM_SIZE = 8, 4
+_HEADER_SIZE = 33  # the signature and IHDR
 _GRAY_TYPES = (0, 4)
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 _COLOUR_CHUNKS = (PROFILE_CHUNK, CICP_CHUNK, b"sRGB", b"gAMA", b"cHRM")
@@ -131,3 +134,35 @@ def _load(path: Path, orientation: int) -> Array:
     with naming_failures(path):
         pixels = np.asarray(imagecodecs.png_decode(path.read_bytes()))
     return displayed(pixels, path, orientation)
+
+
+def write_png(temporary: Path, planes: Planes, path: Path) -> None:
+    """OpenCV would refuse the whole image for any flaw that libpng finds in the profile."""
+    image, metadata = next(planes.images), planes.metadata
+    pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
+    encoded, data = cv2.imencode(".png", pixels)
+    if not encoded:
+        raise OSError("the PNG encoder failed")
+    with temporary.open("wb") as file:
+        file.write(data.data[:_HEADER_SIZE])
+        for name, content in _metadata_chunks(metadata, image.shape, path):
+            file.write(packed_chunk(name, content))
+        file.write(data.data[_HEADER_SIZE:])
+
+
+def _metadata_chunks(
+    metadata: Metadata, shape: tuple[int, ...], path: Path
+) -> Iterator[tuple[bytes, bytes]]:
+    exif, icc = metadata_for(metadata, shape)
+    if metadata.cicp:
+        yield CICP_CHUNK, metadata.cicp
+    if icc:
+        yield PROFILE_CHUNK, b"ICC Profile\0\0" + zlib.compress(icc)
+    if exif:
+        yield EXIF_CHUNK, exif.block().removeprefix(PREFIX)
+    if xmp := xmp_for(metadata.xmp, path):
+        yield b"iTXt", PNG_KEYWORD + bytes(5) + xmp
+    if metadata.iptc:
+        block = photoshop_block(metadata.iptc)
+        text = f"\niptc\n{len(block):8}\n{block.hex(chr(10), -36)}\n"
+        yield b"zTXt", RAW_PROFILE + b"iptc\0\0" + zlib.compress(text.encode())

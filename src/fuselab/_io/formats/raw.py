@@ -17,7 +17,7 @@ from ..frame import Frame, displayed, displayed_shape, naming_failures
 from ..metadata import Metadata
 from ..xmp import MOST_BYTES
 from .dng import read_dng_notes
-from .tiff import starts_like_tiff, tiff_metadata
+from .tiff import SIGNATURES, holds_sensor_data, starts_like_tiff, tiff_metadata
 
 SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".iiq", ".kdc"),
@@ -32,12 +32,15 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-def has_raw_signature(start: bytes) -> bool:
-    """Olympus, Panasonic, Fujifilm and Minolta; then Canon's three formats."""
+def is_raw(path: Path, start: bytes) -> bool:
+    """Some makers' files have no mark of their own, so the name counts too."""
     return (
-        start.startswith((b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILM", b"\0MRM"))
+        path.suffix.lower() in SUFFIXES
+        # Olympus, Panasonic, Fujifilm and Minolta; then Canon's three formats.
+        or start.startswith((b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILM", b"\0MRM"))
         or start.startswith(b"HEAPCCDR", 6)
         or start.startswith((b"CR\x02\0", b"crx "), 8)
+        or (start.startswith(SIGNATURES) and holds_sensor_data(path))
     )
 
 
@@ -109,6 +112,8 @@ def _open(path: Path) -> Iterator[Any]:
             "export it as TIFF from a RAW editor",
             "if it is not whole, copy it again",
         ) from error
+    except (rawpy.NotSupportedError, rawpy.LibRawNotImplementedError) as error:
+        raise NotImplementedError(*error.args) from error
 
 
 @_on_its_own_thread

@@ -3,8 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,12 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.errors import Advice, FuselabError
 from ..exif import IPTC, MAKE, XMP, Exif
-from ..frame import Frame, Recording, naming_failures
+from ..frame import Contents, Frame, Recording, check_counts, naming_failures
 from ..metadata import Metadata
 from .ome_companion import described_in, planes_listed, read_companion
-from .tiff_calibration import calibration_of
+from .scanimage import scanimage_order
+from .tiff_calibration import Calibrations
+from .tiff_data import opened_tiff, read_page, read_unlisted, reopened
 from .tiff_page import PageLayout, is_indexed_colour
 from .volume import Position
 
@@ -48,56 +49,137 @@ def holds_sensor_data(path: Path) -> bool:
         )
 
 
-def open_companion(path: Path, index: int | None = None) -> Recording:
+def describes_a_stack(path: Path) -> bool:
+    """Whether ImageJ's or OME's description gives the file slices or time points of its own."""
+    with opened_tiff(path) as tiff:
+        if not (tiff.is_ome or tiff.is_imagej):
+            return False
+        return bool(set(stored_axes(tiff.series[0])[0]) & set("ZTIQ"))
+
+
+def stored_axes(series: Any) -> tuple[str, tuple[int, ...]]:
+    """The letters and lengths of a series's axes, without those of length one."""
+    sizes = zip(series.axes, series.shape, strict=True)
+    axes, shape = zip(*((a, size) for a, size in sizes if size > 1 or a in "YX"), strict=True)
+    return "".join(axes), shape
+
+
+def open_companion(path: Path) -> Contents:
     """The OME-TIFF files that a ``.companion.ome`` file describes."""
     first, document = read_companion(path)
-    recording = _open_pages(first, index, document)
-    return replace(recording, files=(*recording.files, path))
+    return _TiffSet(first, document, path).contents
 
 
-def open_tiff(path: Path, index: int | None = None) -> Recording:
+def open_tiff(path: Path) -> Contents:
     import tifffile
 
     with tifffile.TiffFile(path) as tiff:
-        master = described_in(path, tiff.ome_metadata)
-    if master is None:
-        return _open_pages(path, index)
-    return _open_pages(master, index) if starts_like_tiff(master) else open_companion(master, index)
+        master = described_in(path, tiff.ome_metadata) or path
+    is_tiff = master == path or starts_like_tiff(master)
+    return _TiffSet(master).contents if is_tiff else open_companion(master)
 
 
-def _open_pages(path: Path, index: int | None, document: str | None = None) -> Recording:
-    import tifffile
+class _TiffSet:
+    """A TIFF, and the others that its description names. Its pages are listed once."""
 
-    with tifffile.TiffFile(path, omexml=document) as tiff:
-        found = _named_series(tiff, path)
-        places = [(series, n) for series in found for n in range(_position_count(series))]
-        position = Position.chosen(path, index, len(places) or 1)
-        series, within = places[position.index] if places else (None, 0)
-        if series is None:
-            planes, files = dict(enumerate(_plain_pages(tiff, path))), {path}
-            order = np.arange(len(planes)).reshape(1, 1, -1)
-        else:
-            every = _plane_order(series, path)
-            order, files = every[within], _files(found, path)
-            planes = _series_planes(series, position, order, every.size)
-        layout = planes[order.item(0)][0]
-        calibration = calibration_of(tiff, series, layout, order.shape[1])
+    def __init__(
+        self, path: Path, document: str | None = None, companion: Path | None = None
+    ) -> None:
+        self._path, self._lock = path, threading.Lock()
+        with opened_tiff(path, document) as tiff:
+            self._tiff, self._series = tiff, _named_series(tiff, path)
+            counts = [_position_count(series, path) for series in self._series]
+            check_counts(path, positions=sum(counts) or 1)
+            self._places = [
+                (number, n) for number, count in enumerate(counts) for n in range(count)
+            ]
+            self._pages = [[] if s.is_truncated else list(s) for s in self._series]
+            self._calibrations = Calibrations(tiff)
+            self._plain = [] if self._series else _plain_pages(tiff, path, self._lock)
+        self._orders: dict[int, Array] = {}
+        self._files = (*sorted(self._all_files()), *filter(None, [companion]))
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(len(self._places) or 1, self._at)
+
+    def _at(self, index: int) -> Recording:
+        position = Position(self._path, index, len(self._places) or 1)
+        with reopened(self._tiff, self._lock):
+            if self._places:
+                number, within = self._places[index]
+                series = self._series[number]
+                if number not in self._orders:
+                    self._orders[number] = _plane_order(series, self._path)
+                order = self._orders[number][within]
+                planes = self._planes(number, position, order)
+            else:
+                series, planes = None, dict(enumerate(self._plain))
+                order = _page_order(self._tiff.pages.first, len(planes), self._path)
+            layout = planes[order.item(0)][0]
+            calibration = self._calibrations.of(series, layout, order.shape[1])
         pixel_size = calibration.pixel_size
         if pixel_size and layout.orientation > 4:
             pixel_size = (pixel_size[1], pixel_size[0])
-    metadata = partial(tiff_metadata, path, pixel_size)
+        metadata = partial(tiff_metadata, self._path, pixel_size)
 
-    def frame(index: int) -> Frame:
-        layout, read = planes[index]
-        name = f"{position}, page {index}" if len(planes) > 1 else str(position)
-        load = partial(_load, name, layout, read)
-        return Frame(
-            name, layout.shape, layout.dtype, load, metadata, orientation=layout.orientation
+        def frame(index: int) -> Frame:
+            layout, read = planes[index]
+            name = f"{position}, page {index}" if len(planes) > 1 else str(position)
+            load = partial(_load, name, layout, read)
+            return Frame(
+                name, layout.shape, layout.dtype, load, metadata, orientation=layout.orientation
+            )
+
+        stacks = [[[frame(z) for z in stack] for stack in moment] for moment in order.tolist()]
+        title = series.name if len(self._series) > 1 and series else ""
+        return Recording(stacks, self._files, calibration, position.count, title)
+
+    def _all_files(self) -> set[Path]:
+        """Those of every position, so that each file of a set stands for the same set."""
+        names = {p.parent.filehandle.path for pages in self._pages for p in pages if p is not None}
+        own = self._path.resolve()
+        return {self._path} | {Path(name) for name in names if Path(name).resolve() != own}
+
+    def _planes(self, number: int, position: Position, order: Array) -> dict[int, _Page]:
+        """The planes of a series that ``order`` numbers."""
+        series, pages, wanted = self._series[number], self._pages[number], order.ravel().tolist()
+        page = series.keyframe
+        measured = series.kind in ("imagej", "ome", "lsm", "mmstack") and (
+            "C" in series.axes or not is_indexed_colour(page)
+        )
+        layout = PageLayout.of(page, self._path, measured=measured)
+        if series.is_truncated:
+            return {n: (layout, partial(read_unlisted, series, n)) for n in wanted}
+        if len(pages) * page.size != series.size or not self._is_whole(
+            np.reshape([pages[n] is not None for n in wanted], order.shape), series
+        ):
+            raise FuselabError(
+                f"{position}: some of its {order.size} planes are missing", "copy all its files"
+            )
+        blank = partial(np.zeros, page.shape, page.dtype)
+        return {
+            n: (layout, blank if pages[n] is None else partial(read_page, pages[n], self._lock))
+            for n in wanted
+        }
+
+    def _is_whole(self, present: Array, series: Any) -> bool:
+        """Beside whole stacks, a channel may have been taken in one plane, if no file is lost."""
+        counts = present.sum(axis=2)
+        whole = counts == present.shape[2]
+        return bool(
+            whole.all()
+            or (
+                whole.any(axis=1).all()
+                and np.where(whole.all(axis=0), True, (counts == 1).all(axis=0)).all()
+                and (series.kind == "mmstack" or self._has_every_listed_plane)
+            )
         )
 
-    stacks = [[[frame(z) for z in stack] for stack in moment] for moment in order.tolist()]
-    title = series.name if len(found) > 1 and series else ""
-    return Recording(stacks, tuple(sorted(files)), calibration, position.count, title)
+    @cached_property
+    def _has_every_listed_plane(self) -> bool:
+        found = sum(page is not None for series in self._tiff.series for page in series)
+        return planes_listed(self._tiff.ome_metadata or "") == found
 
 
 def _named_series(tiff: Any, path: Path) -> list[Any]:
@@ -121,32 +203,32 @@ def _named_series(tiff: Any, path: Path) -> list[Any]:
     return found if len(found) == 1 else []
 
 
-def _position_count(series: Any) -> int:
+def _position_count(series: Any, path: Path) -> int:
     """Micro-Manager and Zeiss's LSM keep stage positions along an axis of one series."""
     sizes = zip(series.axes, series.shape, strict=True)
     count: int = math.prod(size for axis, size in sizes if axis in _POSITION_AXES)
     if count > max(len(series), 1):
         raise ValueError("its pages do not match its description")
+    check_counts(path, times=max(series.size // (series.keyframe.size * count), 1))
     return count
 
 
-def _files(found: list[Any], path: Path) -> set[Path]:
-    """Those of every position, so that each file of a set stands for the same set."""
-    if all(series.kind not in ("ome", "mmstack", "ndtiff") for series in found):
-        return {path}
-    names = {page.parent.filehandle.path for series in found for page in series if page is not None}
-    return {path} | {Path(name) for name in names if Path(name).resolve() != path.resolve()}
-
-
-def _plain_pages(tiff: Any, path: Path) -> list[_Page]:
+def _plain_pages(tiff: Any, path: Path, lock: threading.Lock) -> list[_Page]:
+    check_counts(path, times=len(tiff.pages))
     tiff.pages.useframes = False
     pages = [page.aspage() for page in tiff.pages]
     _check_last_link(tiff)
-    lock = threading.Lock()
     return [
-        (PageLayout.of(page, path, measured=False), partial(_read_page, page, lock))
+        (PageLayout.of(page, path, measured=False), partial(read_page, page, lock))
         for page in [page for page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
     ]
+
+
+def _page_order(first: Any, count: int, path: Path) -> Array:
+    if first.is_scanimage:
+        return scanimage_order(first, count, path)
+    check_counts(path, slices=count)
+    return np.arange(count).reshape(1, 1, -1)
 
 
 def _check_last_link(tiff: Any) -> None:
@@ -176,74 +258,9 @@ def _plane_order(series: Any, path: Path) -> Array:
             "save it as ImageJ or OME-TIFF",
         )
     sizes |= {name: 1 for name in "PTCZ" if name not in sizes}
+    check_counts(path, slices=sizes["Z"], channels=sizes["C"], times=sizes["T"])
     numbers = np.arange(math.prod(sizes.values())).reshape(list(sizes.values()))
     return numbers.transpose([list(sizes).index(name) for name in "PTCZ"])
-
-
-def _series_planes(series: Any, position: Position, order: Array, count: int) -> dict[int, _Page]:
-    """The planes that ``order`` numbers, of the ``count`` in the series."""
-    page, path, numbers = series.keyframe, position.path, order.ravel().tolist()
-    measured = series.kind in ("imagej", "ome", "lsm", "mmstack") and (
-        "C" in series.axes or not is_indexed_colour(page)
-    )
-    layout = PageLayout.of(page, path, measured=measured)
-    if series.is_truncated:  # past 4 GB, ImageJ writes one page, then the other planes' samples
-        stored = np.dtype(series.parent.byteorder + page.dtype.char)
-        read, start = partial(np.fromfile, path, stored, page.size), series.dataoffset
-        return {n: (layout, partial(read, offset=start + n * page.nbytes)) for n in numbers}
-    pages = list(series)
-    if len(pages) != count or not _is_whole(
-        np.array([p is not None for p in pages])[order], series
-    ):
-        raise FuselabError(
-            f"{position}: some of its {order.size} planes are missing", "copy all its files"
-        )
-    lock, blank = threading.Lock(), partial(np.zeros, page.shape, page.dtype)
-    return {
-        n: (layout, blank if pages[n] is None else partial(_read_page, pages[n], lock))
-        for n in numbers
-    }
-
-
-def _is_whole(present: Array, series: Any) -> bool:
-    """Beside whole stacks, a channel may have been taken in one plane, unless a file is lost."""
-    counts = present.sum(axis=2)
-    whole = counts == present.shape[2]
-    if whole.all():
-        return True
-    described = (series.parent.ome_metadata or "") if series.kind == "ome" else ""
-    return bool(
-        whole.any(axis=1).all()
-        and np.where(whole.all(axis=0), True, (counts == 1).all(axis=0)).all()
-        and (series.kind == "mmstack" or planes_listed(described) == _planes_found(series.parent))
-    )
-
-
-def _planes_found(tiff: Any) -> int:
-    return sum(page is not None for series in tiff.series for page in series)
-
-
-def _read_page(page: Any, lock: threading.Lock) -> Array:
-    """Pages remember where their data lies, so the file is open only while one is read."""
-    with lock:
-        handle = page.parent.filehandle
-        handle.open()
-        try:
-            _check_segments(page, handle.size)
-            return np.asarray(page.asarray())
-        finally:
-            handle.close()
-
-
-def _check_segments(page: Any, file_size: int) -> None:
-    """tifffile makes a missing strip or tile black, and some codecs fill in a short one."""
-    layout, spans = page.keyframe, list(zip(page.dataoffsets, page.databytecounts, strict=False))
-    if layout.is_contiguous and spans[0][0]:  # read as one piece, whose length tifffile checks
-        return
-    if (present := sum(map(all, spans))) < (needed := math.prod(layout.chunked)):
-        raise EOFError(f"it has {present} of its {needed} strips or tiles")
-    if layout.compression != 1 and max(map(sum, spans)) > file_size:
-        raise EOFError("the data ends early")
 
 
 def _load(name: str, layout: PageLayout, read: Callable[[], Array]) -> Array:

@@ -7,33 +7,44 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ..calibration import Calibration, Display
+from .scanimage import scanimage_z_step
 from .tiff_page import PageLayout
 from .units import micrometres, pixel_size, seconds
 
 
-def calibration_of(tiff: Any, series: Any, layout: PageLayout, channels: int) -> Calibration:
-    """``series`` is ``None`` for plain pages."""
-    kind = series.kind if series else ""
-    if kind == "ome" or (kind == "mmstack" and tiff.is_ome):
-        found = _from_ome(tiff, series)
-    elif kind == "lsm":
-        x, y, z = (micrometres(tiff.lsm_metadata[f"VoxelSize{axis}"], "m") for axis in "XYZ")
-        found = Calibration(pixel_size(x, y), z_step=z)
-    else:
-        found = _from_imagej(tiff, channels) if tiff.is_imagej else Calibration()
-    if channels == 1 and layout.lut is not None:
-        limits = found.displays[0].limits if found.displays else None
-        found = replace(found, displays=(Display.of(layout.lut, limits or ()),))
-    return found
+class Calibrations:
+    """Those of a file's series. The OME-XML that they share is parsed once."""
+
+    def __init__(self, tiff: Any) -> None:
+        self._tiff = tiff
+        self._images: dict[int, ElementTree.Element] = {}
+        described = [s for s in tiff.series if s.kind in ("ome", "mmstack") and tiff.is_ome]
+        if described and (images := ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image")):
+            if len(images) != len(described):  # tifffile leaves out those whose files are missing
+                named = {image.get("Name"): image for image in reversed(images)}
+                images = [named.get(series.name, images[0]) for series in described]
+            self._images = dict(zip(map(id, described), images, strict=True))
+
+    def of(self, series: Any, layout: PageLayout, channels: int) -> Calibration:
+        """``series`` is ``None`` for plain pages."""
+        tiff, kind = self._tiff, series.kind if series else ""
+        if id(series) in self._images:
+            found = _from_ome(self._images[id(series)])
+        elif kind == "lsm":
+            x, y, z = (micrometres(tiff.lsm_metadata[f"VoxelSize{axis}"], "m") for axis in "XYZ")
+            found = Calibration(pixel_size(x, y), z_step=z)
+        elif tiff.pages.first.is_scanimage:
+            found = Calibration(z_step=scanimage_z_step(tiff.pages.first))
+        else:
+            found = _from_imagej(tiff, channels) if tiff.is_imagej else Calibration()
+        if channels == 1 and layout.lut is not None:
+            limits = found.displays[0].limits if found.displays else None
+            found = replace(found, displays=(Display.of(layout.lut, limits or ()),))
+        return found
 
 
-def _from_ome(tiff: Any, series: Any) -> Calibration:
-    images = ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image")
-    if len(images) == len(tiff.series):
-        images = [image for image, s in zip(images, tiff.series, strict=True) if s is series]
-    else:  # tifffile leaves out the images whose files are missing
-        images = [image for image in images if image.get("Name") == series.name] or images
-    if not images or (pixels := images[0].find("{*}Pixels")) is None:
+def _from_ome(image: ElementTree.Element) -> Calibration:
+    if (pixels := image.find("{*}Pixels")) is None:
         return Calibration()
     x, y, z = (
         micrometres(pixels.get(f"PhysicalSize{axis}"), pixels.get(f"PhysicalSize{axis}Unit", "µm"))
@@ -61,11 +72,12 @@ def _from_imagej(tiff: Any, channels: int) -> Calibration:
         micrometres(1 / density if density else None, name)
         for density, name in zip(page.resolution, (unit, notes.get("yunit", unit)), strict=True)
     )
+    spacing = notes.get("spacing", int(notes.get("slices", 1) > 1))  # ImageJ leaves out a 1
     return Calibration(
         (width, height) if width and height else None,
         seconds(notes.get("finterval"), notes.get("tunit", "s")),
         _imagej_names(notes.get("Labels"), channels),
-        micrometres(abs(float(notes.get("spacing") or 0)), notes.get("zunit", unit)),
+        micrometres(abs(float(spacing or 0)), notes.get("zunit", unit)),
         _imagej_displays(notes, channels),
     )
 

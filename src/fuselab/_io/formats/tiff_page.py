@@ -10,6 +10,7 @@ from ..._core.arrays import Array
 from ..._core.errors import FuselabError, warn
 from ..exif import ORIENTATION
 from ..frame import displayed, displayed_shape
+from .tiff_data import check_decodable
 
 _MIN_IS_WHITE, _MIN_IS_BLACK, _RGB, _PALETTE, _YCBCR = 0, 1, 2, 3, 6
 _JPEG_COMPRESSIONS = (6, 7)
@@ -37,6 +38,7 @@ class PageLayout:
     @classmethod
     def of(cls, page: Any, path: Path, *, measured: bool) -> "PageLayout":
         """``measured``: the values are intensities, and a palette only tints them on screen."""
+        check_decodable(page, path)
         kind = page.photometric
         if kind == _YCBCR and page.compression in _JPEG_COMPRESSIONS and page.planarconfig == 1:
             kind = _RGB  # the JPEG decoder converts it

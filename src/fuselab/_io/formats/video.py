@@ -3,6 +3,7 @@
 import threading
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from ..._core.arrays import Array
 from ..._core.errors import FuselabError, require
 from ..._core.work import thread_count
 from ..colour import cicp_of, profile_from_cicp
-from ..frame import Frame, displayed, displayed_shape, naming_failures
+from ..frame import Frame, check_counts, displayed, displayed_shape, naming_failures
 from ..metadata import Metadata
 from .video_length import MATROSKA, warn_if_cut_short
 
@@ -46,16 +47,15 @@ _PIXEL_FORMATS = {
 }
 
 
-def has_video_signature(start: bytes) -> bool:
-    return (
+def is_video(path: Path, start: bytes) -> bool:
+    """Without a known mark or name FFmpeg decides, if it is installed."""
+    if (
         start.startswith(MATROSKA)
         or start.startswith(b"AVI ", 8)
-        or (start.startswith((b"ftyp", b"moov", b"mdat"), 4) and start[8:12] != b"avif")
-    )
-
-
-def is_video(path: Path) -> bool:
-    """FFmpeg decides, if it is installed."""
+        or start.startswith((b"ftyp", b"moov", b"mdat"), 4)
+        or path.suffix.lower() in SUFFIXES
+    ):
+        return True
     try:
         with open_container(path) as container:
             return bool(container.streams.video)
@@ -63,15 +63,24 @@ def is_video(path: Path) -> bool:
         return False
 
 
-def open_container(path: Path) -> Any:
+@contextmanager
+def open_container(path: Path) -> Iterator[Any]:
     av = require("av", extra="video", purpose=f"{path}: reading video")
-    # Titles in an old encoding are no reason to refuse the pictures.
+    # Titles in an old encoding are no reason to refuse the pictures, as PyAV 18 would.
+    lenient = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
     options = {"protocol_whitelist": "file"}
-    container = av.open(str(path.absolute()), options=options, metadata_errors="replace")
-    if container.format.name in _NOT_VIDEO or container.format.name.endswith("_pipe"):
-        container.close()
-        raise FuselabError(f"{path}: is not a video", "give a video file itself")
-    return container
+    try:
+        with av.open(str(path.absolute()), options=options, **lenient) as container:
+            if container.format.name in _NOT_VIDEO or container.format.name.endswith("_pipe"):
+                raise FuselabError(f"{path}: is not a video", "give a video file itself")
+            yield container
+    except (av.error.DecoderNotFoundError, av.error.PatchWelcomeError) as error:
+        raise NotImplementedError(error.strerror) from error
+
+
+def fraction(ratio: Any) -> Fraction:
+    """PyAV's own kind of ratio, or ``None``, as a fraction that is 0 where nothing is stated."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(0)
 
 
 def open_video(path: Path, *, stretch: bool) -> list[Frame]:
@@ -93,9 +102,11 @@ def picture_track(container: Any, path: Path) -> Any:
     stream = container.streams.best("video")
     if stream is None:
         raise FuselabError(f"{path}: has no picture track", "give a video or images")
-    if stream.height:  # otherwise the first picture tells
-        displayed_shape(path, stream.height, stream.width, colour=True)
-    stream.thread_type = "AUTO"
+    if (decoder := stream.codec_context) is None:
+        raise NotImplementedError("a codec that FFmpeg lacks")
+    if decoder.height:  # otherwise the first picture tells
+        displayed_shape(path, decoder.height, decoder.width, colour=True)
+    decoder.thread_type = "AUTO"
     return stream
 
 
@@ -179,7 +190,7 @@ class _Video:
         """Decode once, because containers count packets, and not every packet is a picture."""
         with open_container(self._path) as container:
             stream = picture_track(container, self._path)
-            packets, aspect = 0, stream.sample_aspect_ratio if self._stretch else None
+            packets, aspect = 0, fraction(stream.sample_aspect_ratio) if self._stretch else None
             for packet in container.demux(stream):
                 packets += packet.size > 0
                 for picture in packet.decode():
@@ -190,6 +201,7 @@ class _Video:
                     elif picture.key_frame:
                         self._keys.append(len(self.stamps))
                     self.stamps.append(picture.pts)
+                    check_counts(self._path, slices=len(self.stamps))
             if not self.stamps:
                 raise ValueError("no frame can be decoded")
             warn_if_cut_short(self._path, packets, stream)
