@@ -5,6 +5,7 @@ FOUND = $(shell for python in python3 python python3.14 python3.13 python3.12 py
 	$$python -c '$(HAS_WHEELS)' > /dev/null 2>&1 && echo $$python && break; done)
 PYTHON ?= $(or $(FOUND),$(error found no Python from 3.11 to 3.14 (3.13 on an Intel Mac); \
 	name one with PYTHON=, or see docs/install.md, which needs none))
+NEWEST_PYTHON ?= python3.14
 export DENO_NO_UPDATE_CHECK := 1
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
@@ -14,7 +15,7 @@ FUSELAB_DATA ?= ../shared/data
 ALL_CORES := --numprocesses auto --dist worksteal
 MSRS ?= $(FUSELAB_DATA)/msrs
 
-.PHONY: demo test check lint docs test-lowest test-napari detector-study
+.PHONY: demo test check lint docs test-lowest test-newest test-napari detector-study
 
 demo: .venv/demo.stamp
 	$(BIN)/fuselab demo --output demo --overwrite
@@ -44,6 +45,14 @@ test-lowest:
 		> .venv-lowest/bounds.txt
 	.venv-lowest/$(SCRIPTS)/pip install --quiet --constraint .venv-lowest/bounds.txt --editable '.[dev]'
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/kernels .venv-lowest/$(SCRIPTS)/pytest $(ALL_CORES)
+
+# What a new user gets: the newest Python and libraries, with nothing pinned.
+test-newest:
+	$(NEWEST_PYTHON) -m venv --clear .venv-newest
+	.venv-newest/$(SCRIPTS)/python -m pip install --quiet uv
+	.venv-newest/$(SCRIPTS)/uv pip install --quiet --python .venv-newest \
+		--editable '.[cluster,demo,microscopy,raw,test,video,view]'
+	.venv-newest/$(SCRIPTS)/pytest $(ALL_CORES) tests/io tests/cli tests/jobs
 
 # The plugin, in a real napari. It needs Xvfb, and the system libraries that Qt and OpenGL use.
 test-napari: .venv-napari/stamp

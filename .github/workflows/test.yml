@@ -16,6 +16,16 @@ jobs:
       # The public datasets are not here. With CI set, the tests that read them would fail, not skip.
       - run: env -u CI make test
 
+  newest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.14"
+      - run: env -u CI make test-newest
+
   # fuselab has been run only on Linux, and this job has never been run. Its first run may fail.
   other-systems:
     strategy:
