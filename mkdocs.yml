@@ -28,7 +28,6 @@ plugins:
 nav:
   - Home: index.md
   - install.md
-  - upgrading.md
   - Guides:
       - photography.md
       - microscopy.md
