@@ -123,7 +123,7 @@ def test_tables_as_spreadsheets_save_them(text):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("ir,vi\na.png,b.png\n".encode("utf-16"), "UTF-8"),
+        ("ir,vi\né.png,b.png\n".encode("cp1252"), "line 2: ir is not UTF-8"),
         (b"a.png,b.png\n", "header"),
         (b"ir,vi\na.png,\n", "line 2: vi is empty"),
         (b"ir,vi\na.png,c.png\n", "line 2: there is no file c.png"),

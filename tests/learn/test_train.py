@@ -95,7 +95,7 @@ def test_tables_as_spreadsheets_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        ("image,dmos\né.png,10\n".encode("cp1252"), "line 2: image is not UTF-8"),
         (b"a.png,10\n", "header"),
         (b"image,dmos\n", "no rows"),
         (b"image,dmos\na.png,10,5\n", "line 2: has more cells"),

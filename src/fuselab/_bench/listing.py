@@ -17,7 +17,7 @@ _NEEDS = "'ir' and 'visible' columns, or 'a' and 'b'"
 
 def listed_dataset(table: Path) -> Dataset:
     rows = read_table(table, lambda columns: bool(_source_columns(columns)), _NEEDS)
-    columns = [column for column in rows[0].cells if column]
+    columns = list(rows[0].cells)
     sources = _source_columns(columns)
     for kind in ("ir", "visible", "truth"):
         if len(alike := [column for column in columns if role(column) == kind]) > 1:
