@@ -1,36 +1,27 @@
 """Keeping images on the disk rather than in memory."""
 
-import tempfile
 import threading
-import weakref
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from .._core.arrays import Array
-from .._core.errors import FuselabError
+from .._core.spool import TemporarySpace
 
 _MOST_FILES = 150  # macOS lets a process open 256
 
 
 class OnDisk:
-    """Arrays in one file that has no name, so that not even a kill leaves it behind."""
+    """Arrays in one temporary file."""
 
     def __init__(self, arrays: Sequence[Array]) -> None:
         self._places = []
-        try:
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as this object)
-            weakref.finalize(self, self._file.raw.close)
+        self.size = sum(array.nbytes for array in arrays)
+        self._space = TemporarySpace(self.size)
+        with self._space.opened() as file:
             for array in arrays:
-                self._places.append((self._file.tell(), array.shape, array.dtype))
-                self._file.write(np.ascontiguousarray(array).data)
-            self._file.flush()
-        except OSError as error:
-            raise FuselabError(
-                f"{tempfile.gettempdir()}: cannot hold the cache ({error.strerror})",
-                "free some space, or name another folder in TMPDIR",
-            ) from error
-        self.size = self._file.tell()
+                self._places.append((file.tell(), array.shape, array.dtype))
+                file.write(np.ascontiguousarray(array).data)
 
     def __len__(self) -> int:
         return len(self._places)
@@ -38,7 +29,8 @@ class OnDisk:
     def __getitem__(self, index: int) -> Array:
         """A writable view. What is read through it takes memory only while the view lives."""
         offset, shape, dtype = self._places[index]
-        return np.asarray(np.memmap(self._file, dtype, "r+", offset, shape))
+        with self._space.opened() as file:
+            return np.asarray(np.memmap(file, dtype, "r+", offset, shape))
 
 
 class FrameCache:

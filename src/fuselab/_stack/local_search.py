@@ -81,9 +81,9 @@ class _Chain:
             for index, transform in transforms.items()
         }
         self._start = self._read(reference)
-        self._previews = Spool(self._start.shape, np.float32, _IN_MEMORY)
+        self._previews = Spool(len(transforms), self._start.shape, np.float32, _IN_MEMORY)
         self._previews[reference] = self._start
-        self.fields = Spool((*self._start.shape, 2), np.float32, _IN_MEMORY)
+        self.fields = Spool(len(transforms), (*self._start.shape, 2), np.float32, _IN_MEMORY)
 
     def follow(self, indices: list[int]) -> None:
         placed, field = self._start, None

@@ -41,7 +41,8 @@ class Incoming:
         path.parent.mkdir(parents=True, exist_ok=True)
         if size is None or size >= shutil.disk_usage(self.folder).free - _SPARE_DISK:
             raise FuselabError(
-                f"{name}: there is no room for a copy",
+                f"{name}: there is no room for a copy in {self._own.parent}, which needs "
+                f"{((size or 0) + _SPARE_DISK) / 1e9:.1f} GB free",
                 "delete some recent work",
                 "drop fewer files",
             )

@@ -28,8 +28,9 @@ class FinestLevel:
         tallest = (shape[0], max(rows.stop - rows.start for rows in self.bands), shape[2])
         kinds = [(tallest, mean_type), ((2, *tallest), dtype)]
         on_disk = np.prod(shape) * (mean_type.itemsize + 2 * dtype.itemsize) > _MOST_IN_MEMORY
+        count = len(self.bands)
         self._means, self._extremes = (
-            Spool(size, kind, in_memory=1) if on_disk else np.empty((len(self.bands), *size), kind)
+            Spool(count, size, kind, in_memory=1) if on_disk else np.empty((count, *size), kind)
             for size, kind in kinds
         )
         self._kinds, self._on_disk, self._is_empty = kinds, on_disk, True

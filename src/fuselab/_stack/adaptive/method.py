@@ -47,7 +47,8 @@ class AdaptiveOptions(Options, frozen=True, kw_only=True):
 def fuse_adaptive(frames: AlignedStack, options: AdaptiveOptions, observer: Observer) -> Fusion:
     noise = _stack_noise(frames)
     guide_noise = _stack_noise(frames.guide) if frames.guide else noise
-    record = ContrastRecord(frames.shape) if observer.wants_maps or options.refine else None
+    needs_depth = observer.wants_maps or options.refine
+    record = ContrastRecord(len(frames), frames.shape) if needs_depth else None
     blend = _blend_frames(frames, options, guide_noise, observer, record)
     strength = 2 * (1 - options.sharpness) if options.denoise else 0
     planes = collapse(blend, Denoising(noise, _contrast_range(frames, blend), strength))
@@ -72,7 +73,7 @@ def measure_depth(frames: AlignedStack, image: Array, progress: Progress) -> Dep
     is_guided, frames = frames.guide is not None, frames.guide or frames
     noise, record, positions = (
         _stack_noise(frames),
-        ContrastRecord(frames.shape),
+        ContrastRecord(len(frames), frames.shape),
         range(len(frames)),
     )
     images = reporting(frames.planes(positions), "Measuring depth", len(frames), progress)

@@ -22,12 +22,12 @@ class ContrastRecord:
         samples: For each position, a few cells, which show how quickly the focus changes.
     """
 
-    def __init__(self, size: tuple[int, ...]) -> None:
+    def __init__(self, count: int, size: tuple[int, ...]) -> None:
         self.size, self.halvings = halved(size[:2]), 1
         while self.size[0] * self.size[1] > _MOST_PIXELS:
             self.size, self.halvings = halved(self.size), self.halvings + 1
         self.samples: dict[int, Array] = {}
-        self._logs = Spool(self.size, np.uint16, _IN_MEMORY)
+        self._logs = Spool(count, self.size, np.uint16, _IN_MEMORY)
 
     def __len__(self) -> int:
         return len(self._logs)

@@ -30,7 +30,7 @@ class SensorSearch:
         count = _MOST_FRAMES if wanted and not source.levels.has_nan else 0
         self._wanted = set(np.linspace(0, len(source) - 1, count).round().astype(int).tolist())
         size = (*(length // factor for length in source.shape[:2]), *source.shape[2:])
-        self._previews = Spool(size, source.dtype, _IN_MEMORY)
+        self._previews = Spool(len(self._wanted), size, source.dtype, _IN_MEMORY)
 
     def see(self, index: int, preview: Array) -> None:
         if index in self._wanted:

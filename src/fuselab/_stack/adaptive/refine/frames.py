@@ -30,7 +30,8 @@ class SmallFrames:
         self.sizes = [frames.shape[:2]]
         while np.prod(self.sizes[-1]) > _MOST_PIXELS:
             self.sizes.append(halved(self.sizes[-1]))
-        self._stored = Spool((*(frames.shape[2:] or (1,)), *self.sizes[-1]), np.uint16, in_memory=1)
+        shape = (*(frames.shape[2:] or (1,)), *self.sizes[-1])
+        self._stored = Spool(len(frames), shape, np.uint16, in_memory=1)
         sketches = []
         images = reporting(frames.planes(range(len(self))), "Reading", len(self), progress)
         for position, planes in enumerate(images):
