@@ -1,5 +1,6 @@
 """The second pass of the adaptive method."""
 
+import tracemalloc
 from functools import cache
 
 import cv2
@@ -12,6 +13,7 @@ from fuselab._simulate.defocus import Layer, render
 from fuselab._stack.adaptive.refine import frames as small_frames
 from fuselab._stack.adaptive.refine import veil
 from fuselab._stack.adaptive.refine.render import defocused, to_light
+from fuselab._stack.adaptive.refine.steps import fit_places
 from scenes import psnr
 from stacks import SIZE, flat, moved, photo, shake, shoot
 
@@ -65,6 +67,20 @@ def test_the_steps_the_near_end_and_the_tone_curve_are_found(direction, gamma, m
     steps = APERTURE * np.diff(PLACES[::direction])
     assert np.diff(cameras[0].places) == pytest.approx(steps, abs=0.5)
     assert cameras[0].gamma == gamma
+
+
+@pytest.mark.parametrize("count", [20, 600, 2400])
+def test_the_steps_of_a_long_stack_are_fitted_in_little_memory(count):
+    chance, along = np.random.default_rng(0), np.linspace(0, 1, count)
+    places, depths = 20 * along + 10 * along**2, chance.uniform(0, count - 1, 240)
+    radii = np.abs(places[:, None] - np.interp(depths, range(count), places))
+    fit_places(depths[:5] / count, radii[:3, :5] + 1, np.ones((3, 5)))  # for its imports
+    tracemalloc.start()
+    found = fit_places(depths, radii, np.ones_like(radii))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == pytest.approx(places, abs=0.05)
+    assert peak < 50e6
 
 
 def test_the_veil_is_lifted():

@@ -10,6 +10,7 @@ from .render import WIDEST
 
 SIDE = 16
 _MOST_PATCHES = 240
+_MOST_KNOTS = 300  # in a longer stack, the frames between two knots share one size of step
 _RADII = np.concatenate([[0.0], np.geomspace(0.7, WIDEST, 24)])
 _EVENNESS = 0.5  # how firmly a step that few patches span is held to the usual one
 _GAMMA = 2.2
@@ -54,23 +55,42 @@ def fit_places(depths: Array, radii: Array, clarity: Array) -> Array | None:
     frame, patch = np.nonzero((clarity > 0) & (np.abs(np.arange(count)[:, None] - depths) > 0.7))
     if len(frame) < 4:
         return None
-    radii, clarity, starts = radii[frame, patch], clarity[frame, patch], np.arange(count - 1)
-    # How much of each step lies between a patch's depth and a frame.
-    spanned = np.abs(
-        (frame[:, None] - starts).clip(0, 1) - (depths[patch, None] - starts).clip(0, 1)
+    knots = min(count, _MOST_KNOTS)
+    stride = -(-len(frame) // (_MOST_KNOTS * _MOST_PATCHES))
+    frame, patch, scale = frame[::stride], patch[::stride], (knots - 1) / (count - 1)
+    steps = _fit_steps(
+        knots, scale * frame, scale * depths[patch], radii[frame, patch], clarity[frame, patch]
     )
+    places = np.concatenate([[0], np.maximum(steps, 0).cumsum()])
+    return np.asarray(np.interp(scale * np.arange(count), range(knots), places))
+
+
+def _fit_steps(knots: int, focus: Array, depths: Array, radii: Array, clarity: Array) -> Array:
+    """The steps between knots that make each radius the distance from its depth to its focus."""
+    from scipy import sparse
+
+    def interpolation(positions: Array) -> sparse.csr_array:
+        below = np.minimum(positions.astype(int), knots - 2)
+        shares = np.column_stack([below + 1 - positions, positions - below]).ravel()
+        rows, columns = np.arange(len(below)).repeat(2), np.column_stack([below, below + 1]).ravel()
+        return sparse.csr_array((shares, (rows, columns)), shape=(len(below), knots))
+
+    # Written in the knots' places, each distance has four terms, however many steps it spans.
+    spans = interpolation(np.maximum(focus, depths)) - interpolation(np.minimum(focus, depths))
+    summed = np.tri(knots, knots - 1, -1)  # from steps to places
     usual = float(
-        np.quantile(radii / spanned.sum(axis=1), 0.5, weights=clarity, method="inverted_cdf")
+        np.quantile(radii / np.abs(focus - depths), 0.5, weights=clarity, method="inverted_cdf")
     )
-    steps, firmness = np.full(count - 1, usual), _EVENNESS * clarity.mean() / (0.3 * usual) ** 2
+    steps, firmness = np.full(knots - 1, usual), _EVENNESS * clarity.mean() / (0.3 * usual) ** 2
     with serial_blas():
         for _ in range(6):
-            expected = spanned @ steps
+            expected = spans @ (summed @ steps)
             spread = 0.3 + 0.1 * expected
             weights = clarity / spread**2 / (1 + ((radii - expected) / spread) ** 2) ** 2
-            normal = (spanned.T * weights) @ spanned + firmness * np.eye(count - 1)
-            steps = np.linalg.solve(normal, spanned.T @ (weights * radii) + firmness * usual)
-    return np.concatenate([[0], np.maximum(steps, 0).cumsum()])
+            weighted = spans.T @ sparse.diags_array(weights)
+            normal = summed.T @ (weighted @ spans @ summed) + firmness * np.eye(knots - 1)
+            steps = np.linalg.solve(normal, summed.T @ (weighted @ radii) + firmness * usual)
+    return steps
 
 
 def _light(planes: Array) -> Array:
