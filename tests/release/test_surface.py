@@ -1,4 +1,7 @@
-"""What programs may rely on. ``surface.txt`` may gain lines, but never change or lose one."""
+"""What programs may rely on. ``surface.txt`` may gain lines, but never lose one.
+
+A line changes only when a required argument becomes optional.
+"""
 
 import inspect
 from pathlib import Path
@@ -14,14 +17,6 @@ from fuselab._stack.methods import STACK_METHODS
 from fuselab._thermal.methods import THERMAL_METHODS
 from fuselab.metrics._conventions import CONVENTIONS
 from fuselab.metrics._table import ALIASES
-
-# A required argument may become optional. The old line holds as long as the new one does.
-RELAXED = {
-    "fuselab.fuse_thermal(ir, visible=None, **options)": (
-        "fuselab.fuse_thermal(ir, visible, **options)"
-    ),
-    "fuselab thermal IR VISIBLE?": "fuselab thermal IR VISIBLE",
-}
 
 
 def call(name, function):
@@ -82,8 +77,7 @@ def tables():
 
 
 def surface():
-    lines = [*library(), *command_line(), *tables()]
-    return lines + [RELAXED[line] for line in lines if line in RELAXED]
+    return [*library(), *command_line(), *tables()]
 
 
 def test_the_public_surface_is_the_recorded_one():
