@@ -32,7 +32,7 @@ class _Version1(msgspec.Struct, frozen=True, kw_only=True):
 
     def replaceable(self, job: Job) -> set[Path]:
         """The job's files that were not changed since. Of a folder's, nothing was recorded."""
-        files = set()
+        files: set[Path] = set()
         for path in job.outputs:
             if path.name not in self.outputs:
                 continue
@@ -64,7 +64,7 @@ class Ledger(Ownership):
         if isinstance(earlier, _Version1):
             # Such a job is made again, unless that would undo someone's work on its result.
             whole = all(path.name in earlier.outputs and path.exists() for path in job.outputs)
-            edited = whole and not self.inherited.issuperset(filter(Path.is_file, job.outputs))
+            edited = whole and any(p.is_file() and p not in self.inherited for p in job.outputs)
             kept = Outcome(version=1, name=job.name, status="done", value=earlier.value)
             outcome = kept if edited and earlier.status == "done" else None
         elif (

@@ -162,7 +162,7 @@ def _flight_rigs(
             # Where the records hold no rig, the pairs that it was found from give it again.
             first = [pair for pair, value in values.items() if value is None]
             rig = _rig(first, settings, name, progress) or _rig(group, settings, name, progress)
-            kept = rig and KeptRig.of(rig, purpose)
+            kept = KeptRig.of(rig, purpose) if rig else None
         if kept:
             rigs |= dict.fromkeys(group, kept)
     return rigs
