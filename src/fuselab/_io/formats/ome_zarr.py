@@ -95,9 +95,11 @@ def _incomplete_as_damage() -> Iterator[None]:
 
 
 def _recording(position: Position, array: Any, notes: Any, title: str) -> Recording:
-    # Whatever its axes are called, this is known before the seconds that ngff-zarr takes to load.
+    # ngff-zarr takes seconds to load, so first comes what holds if Y and X are last, as is usual.
+    usual = [*[""] * array.ndim, "Y", "X"][-array.ndim :]
     check_counts(position, times=max(array.shape[:-2], default=1))
-    check_chunk(position, math.prod(array.chunks) * array.dtype.itemsize)
+    check_sizes(position.path, dict(zip(usual, array.shape, strict=True)))
+    _check_chunks(position, array, usual)
     stated = _axes(notes, position)
     axes = [axis.letter for axis in stated]
     unique = len(axes) == len(set(axes)) == array.ndim
@@ -110,7 +112,7 @@ def _recording(position: Position, array: Any, notes: Any, title: str) -> Record
     if rgb := bool(notes.get(RGB_MARK)):
         sizes |= {"C": sizes["C"] // 3, "S": 3}
     check_sizes(position.path, sizes)
-    _check_chunk_counts(position, array, axes)
+    _check_chunks(position, array, axes)
 
     def read(time: int, channel: int, z: int) -> Array:
         place = {"T": time, "Z": z, "Y": slice(None), "X": slice(None)}
@@ -124,9 +126,10 @@ def _recording(position: Position, array: Any, notes: Any, title: str) -> Record
     return volume_recording(position, sizes, array.dtype, read, calibration, title)
 
 
-def _check_chunk_counts(position: Position, array: Any, axes: list[str]) -> None:
+def _check_chunks(position: Position, array: Any, axes: list[str]) -> None:
     if min(array.chunks) < 1:
         raise ValueError("its chunks have no size")
+    check_chunk(position, math.prod(array.chunks) * array.dtype.itemsize)
     sides = zip(axes, array.shape, array.chunks, strict=True)
     in_a_plane = math.prod(-(-size // chunk) for axis, size, chunk in sides if axis in ("Y", "X"))
     check_limit(position, in_a_plane, _MOST_CHUNKS_IN_A_PLANE, "chunks a plane")
