@@ -109,6 +109,11 @@ def test_what_could_be_read_in_two_ways_is_refused(saved, rows, words):
         read_grid(saved(rows))
 
 
+def test_a_unit_in_every_cell_is_named(saved):
+    with pytest.raises(FuselabError, match=r"line 1, column 1 is '20\.5°C'"):
+        read_grid(saved([["20.5°C"] * 4] * 3))
+
+
 def test_three_decimals_are_no_thousands(saved):
     assert read_grid(saved("20,125;21,375\n20;36,625")).tolist() == [[20.125, 21.375], [20, 36.625]]
 

@@ -52,7 +52,11 @@ def _sample(cells: list[str]) -> list[str]:
 
 
 def _fit(cells: list[str]) -> int:
-    return max(0, sum(1 if _NUMBER.fullmatch(cell[:40]) else -1 for cell in _sample(cells)))
+    """Spoilt numbers only break a tie, so that an error can name the cell."""
+    sample = [cell[:40] for cell in _sample(cells)]
+    surplus = sum(1 if _NUMBER.fullmatch(cell) else -1 for cell in sample)
+    spoilt = sum(1 for cell in sample if _LIKE_A_NUMBER.match(cell))
+    return max(0, surplus) * _SAMPLE * TOP_LINES + spoilt
 
 
 def _number(cell: str) -> float:
@@ -160,7 +164,7 @@ def _without_margins(path: Path, rows: list[_Row]) -> Array:
     rows = [row for row in rows if len(row.values) >= width]
     width = min(len(row.values) for row in rows)
     filled = np.array([row.filled[:width] for row in rows])
-    used_rows, used_columns = filled.any(axis=1), filled.any(axis=0)
+    used_rows, used_columns = (np.asarray(filled.any(axis)) for axis in (1, 0))
     # The corner between the numbers of the rows and of the columns is no gap.
     has_gaps = not filled[used_rows][:, used_columns].ravel()[1:].all()
     if (doubt := _doubtful(used_rows, has_gaps, usual_margin=0)) is not None:
