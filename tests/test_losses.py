@@ -59,7 +59,9 @@ def test_contrast_is_each_images_tbc(seed, shape, percentile, ring, levels):
 
 
 def test_contrast_is_tbc_on_real_pairs(data):
-    for file in sorted((data / "msrs" / "ir").iterdir())[::30]:
+    files = sorted((data / "msrs" / "ir").iterdir())[::30]
+    assert len(files) == 13
+    for file in files:
         ir = fuselab.read(file)
         fused = np.maximum(ir, fuselab.read(data / "msrs" / "vi" / file.name))
         images = batch(fused) / 255

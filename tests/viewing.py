@@ -76,7 +76,9 @@ class Viewer:
 
     def upload(self, folder):
         self.post("clear")
-        for file in filter(Path.is_file, folder.rglob("*")):
+        files = list(filter(Path.is_file, folder.rglob("*")))
+        assert files
+        for file in files:
             name = quote(file.relative_to(folder).as_posix())
             assert (
                 self.request("PUT", f"{self.root}api/uploads/{name}", file.read_bytes())[0] == 200

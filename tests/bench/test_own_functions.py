@@ -76,7 +76,7 @@ def test_a_metric_that_fails_costs_one_score(pairs):
             {"a": np.maximum}, metrics="sd", own_metrics={"mine": lambda *_: next(values)}
         )
     assert table.means["a"]["mine"] == 1
-    assert all(row["sd"] > 0 for row in table.rows)
+    assert [row["sd"] > 0 for row in table.rows] == [True, True]
 
 
 def test_results_on_either_scale_are_the_same_picture(pairs):

@@ -184,8 +184,10 @@ def test_a_flight_has_one_rig(cli, data):
     card = data / "awkward/thermal/drone-card"
     outcome = cli("thermal", card, "-o", "out")
     assert (outcome.code, "3 fused" in outcome.err) == (0, True)
-    cli("thermal", card, "-o", "one", "--save-transform", "rig.json")
-    for result in Path("out").glob("*.jpg"):
+    assert cli("thermal", card, "-o", "one", "--save-transform", "rig.json").code == 0
+    results = list(Path("out").glob("*.jpg"))
+    assert len(results) == 3
+    for result in results:
         assert result.read_bytes() == Path("one", result.name).read_bytes()
 
 

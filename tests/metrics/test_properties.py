@@ -75,6 +75,7 @@ def test_each_metric_prefers_the_sharp_image_in_its_stated_direction():
     sources = banded_stack(sharp)
     good, bad = (fuselab.score(fused, sources, truth=sharp) for fused in (sharp, blurred))
     bad["nabf"] = metrics.nabf(texture(SHAPE, 1), sources)  # blur adds no edges
+    assert {"qg", "nabf", "psnr"} <= good.keys()
     for name in good:
         assert (good[name] > bad[name]) == METRICS[name].higher_is_better, name
 

@@ -66,7 +66,9 @@ def test_dronevehicles_border(data, cli):
 
 
 def test_a_scan_on_black_has_no_frame(data):
-    for file in (data / "medical").glob("*/*/*"):
+    scans = list((data / "medical").glob("*/*/*"))
+    assert len(scans) == 30
+    for file in scans:
         assert inside_border(fuselab.read(file)) is None
 
 

@@ -44,7 +44,9 @@ def test_hand_worked_penalty():
 
 
 def test_noise_lowers_it_on_real_pairs(data):
-    for seed, file in enumerate(sorted((data / "msrs" / "ir").iterdir())[::40]):
+    files = sorted((data / "msrs" / "ir").iterdir())[::40]
+    assert len(files) == 10
+    for seed, file in enumerate(files):
         ir, visible = fuselab.read(file), fuselab.read(data / "msrs" / "vi" / file.name)
         cases = make_cases(ir, visible, CaseOptions(noise=0.02), seed)
         assert tbc_n(cases["noisy"], ir) < tbc_n(cases["ideal"], ir)

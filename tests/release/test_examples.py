@@ -101,6 +101,14 @@ def workspace(cli, files, monkeypatch):
     shutil.copytree(files, ".", dirs_exist_ok=True)
 
 
+def test_the_examples_are_found():
+    """The tests below would be skipped, or would run only the help's examples."""
+    for language in "sh", "python":
+        pages = dict(blocks(language))
+        assert ROOT / "README.md" in pages
+        assert len(pages) > 5
+
+
 @pytest.mark.parametrize("line", command_lines())
 def test_a_command(cli, line):
     _, name, *arguments = shlex.split(line)

@@ -102,7 +102,9 @@ def test_end_frames_with_nothing_in_focus_do_not_drag_the_rest():
         warnings.simplefilter("always")
         result = fuselab.fuse_stack(shoot(map(moved, frames, transforms)), crop=False)
     assert psnr(result.image[INNER], slope()[1][INNER]) > best - 1.5
-    assert all(any(f"frame {i}:" in str(w.message) for w in told) for i in result.dropped)
+    assert result.dropped == (0, 13)
+    left_out = [str(w.message).split(":")[0] for w in told if "left out" in str(w.message)]
+    assert sorted(left_out) == ["frame 0", "frame 13"]
 
 
 @pytest.mark.parametrize("order", [(5, 0, 7, 2, 4, 1, 6, 3), (0, 0, 1, 2, 3, 3, 3, 4, 5, 6, 7, 7)])

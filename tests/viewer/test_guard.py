@@ -44,7 +44,9 @@ def test_another_host_or_origin_is_refused(empty, headers):
 
 
 def test_every_action_is_guarded(empty):
-    for name in (action.__name__ for action in ACTIONS):
+    names = [action.__name__ for action in ACTIONS]
+    assert "clear" in names
+    for name in names:
         assert empty.request("POST", f"/api/{name}", "{}")[0] == 403
         foreign = {"Origin": "http://example.invalid"}
         assert empty.request("POST", f"{empty.root}api/{name}", "{}", **foreign)[0] == 403
