@@ -9,6 +9,7 @@ from natsort import natsorted, ns
 
 from .._core.errors import Advice, FuselabError, warn
 from .formats import raw, tiff
+from .formats.ome_zarr import is_zarr
 from .formats.table import FORMATS, TIFF, identify, names_of, suffixes_of
 from .frame import naming_failures
 from .origin import Origin, origin_of
@@ -42,7 +43,7 @@ def visible_files(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path
 
 def is_folder(path: Path) -> bool:
     """A Zarr store counts as a file."""
-    return path.is_dir() and path.suffix.lower() not in MICROSCOPE_SUFFIXES
+    return path.is_dir() and path.suffix.lower() not in MICROSCOPE_SUFFIXES and not is_zarr(path)
 
 
 def companions_first(files: Iterable[Path]) -> list[Path]:
