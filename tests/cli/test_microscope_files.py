@@ -287,7 +287,7 @@ def test_a_batch_of_zarr_results_resumes_and_spares_an_edit(cli):
     shutil.rmtree("out/a.zarr")
     assert "1 stacked" in cli(*command, "--z-step=2").err
     Path("out/a.zarr/labels.json").write_text(json.dumps({}))
-    assert "it was edited" in cli(*command, "--z-step=3").err
+    assert "holds labels.json" in cli(*command, "--z-step=3").err
     assert Path("out/a.zarr/labels.json").exists()
 
 

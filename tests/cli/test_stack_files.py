@@ -52,7 +52,7 @@ def test_wildcards_expanded_or_not(cli):
     cli("stack", "*.nef", "-o", "x.png").refused("*.nef", "matches no file")
 
 
-@pytest.mark.parametrize("result", ["in/4.png", "in/sharp.jpg", "in/sharp.tif", "in/sharp.bmp"])
+@pytest.mark.parametrize("result", ["in/4.png", "in/sharp.jpg", "in/sharp.tif"])
 def test_earlier_results_are_not_frames(cli, result):
     save("in/1.png", "in/2.png", "in/3.png")
     outputs = ["--depth=in/d.png", "--confidence=in/c.tif", "--save-aligned=in", "--overwrite"]
@@ -62,6 +62,20 @@ def test_earlier_results_are_not_frames(cli, result):
     assert again.code == 0
     assert all(f"{name}: is an earlier" in again.err for name in (result, "d.png", "c.tif"))
     assert Path(result).read_bytes() == before
+
+
+@pytest.mark.parametrize("suffix", [".png", ".bmp"])
+def test_a_frame_of_any_name_is_not_taken_for_the_earlier_output(cli, suffix):
+    save(*(f"in/{name}{suffix}" for name in ("near", "mid", "far")))
+    before = Path(f"in/far{suffix}").read_bytes()
+    cli("stack", "in", "-o", f"in/far{suffix}", "--overwrite").refused("is also an input")
+    assert Path(f"in/far{suffix}").read_bytes() == before
+
+
+def test_an_earlier_zarr_result_is_no_frame(cli):
+    save("in/1.png", "in/2.png", "in/3.png")
+    for _ in range(2):
+        assert cli("stack", "in", "-o", "in/sharp.zarr", "--overwrite", *PLAIN).code == 0
 
 
 def test_a_result_written_from_python_is_recognised_and_slabs_can_be_stacked(cli):

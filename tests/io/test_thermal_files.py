@@ -113,7 +113,7 @@ def test_a_tables_numbered_rows_and_columns_are_no_pixels(saved):
     assert read_thermal(saved(text.encode(), "a.csv")).celsius.tolist() == [[20, 21, 30, 22]] * 4
 
 
-@pytest.mark.parametrize("text", ["", "1,2,3\n", "1,2\n3\n", "1,2\n3,x\n"])
+@pytest.mark.parametrize("text", ["\n", "1,2,3\n", "1,2\n3\n", "1,2\n3,x\n"])
 def test_what_is_no_grid_is_refused(saved, text):
     with pytest.raises(FuselabError, match=r"a\.csv: (line|holds no grid)"):
         read_thermal(saved(text.encode(), "a.csv"))

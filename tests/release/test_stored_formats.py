@@ -62,6 +62,7 @@ def test_a_retouch_file_is_upgraded_whole():
     old, new = load(V1 / "retouch.json"), load("again.json")
     assert all(new[key] == old[key] for key in ("files", "frames", "area"))
     assert new["result"].items() >= (old["settings"] | old["result"]).items()
+    assert old["strokes"]
     for key in "strokes", "undone":
         for before, after in zip(old[key], new[key], strict=True):
             if isinstance(before["source"], dict):

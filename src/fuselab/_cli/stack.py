@@ -133,7 +133,7 @@ def _stack_one(
     frames: list[Path], settings: StackSettings, outputs: StackOutputs, overwrite: bool
 ) -> None:
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
-        files = argument_files(frames, outputs.files)
+        files = argument_files(frames)
         # Several files are a frame each. A lone one may be a whole volume, too large to read twice.
         sample = str(files[0]) if len(files) > 1 else ""
         with rehearsing(f"{__package__}.rehearse", "stack", settings.method, sample):
@@ -160,7 +160,7 @@ def _replay(
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
         drafts.protect(settings.aids)
         replay(
-            argument_files(frames, outputs.files),
+            argument_files(frames),
             settings,
             retouch,
             outputs.image,

@@ -9,7 +9,7 @@ from natsort import natsorted, ns
 
 from .._core.errors import Advice, FuselabError, warn
 from .formats import raw, tiff
-from .formats.ome_zarr import is_zarr
+from .formats.ome_zarr import is_fuselabs, is_zarr
 from .formats.table import FORMATS, TIFF, identify, names_of, suffixes_of
 from .frame import naming_failures
 from .origin import Origin, origin_of
@@ -68,7 +68,7 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
     return natsorted(sorted(paths), key=key, alg=ns.IGNORECASE)
 
 
-def frame_files(path: Path, outputs: Collection[Path] = ()) -> list[Path]:
+def frame_files(path: Path) -> list[Path]:
     """The files that a file name, a folder or a wildcard pattern stands for."""
     if is_folder(path):
         candidates = list(path.iterdir())
@@ -79,7 +79,7 @@ def frame_files(path: Path, outputs: Collection[Path] = ()) -> list[Path]:
     if found := visible_files(candidates, STACK_SUFFIXES):
         warn_of_unread_pictures(candidates)
         warn_of_unused_videos(candidates, found)
-        return tidy(found, outputs)
+        return tidy(found)
     if len(videos := visible_files(candidates, VIDEO_SUFFIXES)) == 1:
         return videos
     if videos:
@@ -112,16 +112,16 @@ def _listed(files: Sequence[Path]) -> str:
     return ", ".join([str(files[0]), *(file.name for file in files[1:])])
 
 
-def argument_files(paths: Sequence[Path], outputs: Collection[Path] = ()) -> list[Path]:
+def argument_files(paths: Sequence[Path]) -> list[Path]:
     """The same for a command line, where a shell may have expanded the wildcard already."""
-    if _looks_expanded(paths):  # they may have been typed, so being the output excuses none
+    if _looks_expanded(paths):
         return tidy(visible_files(paths, FRAME_SUFFIXES))
-    return [file for path in paths for file in frame_files(path, outputs)]
+    return [file for path in paths for file in frame_files(path)]
 
 
-def tidy(files: list[Path], outputs: Collection[Path] = ()) -> list[Path]:
+def tidy(files: list[Path]) -> list[Path]:
     """One file for each shot, and none that an earlier run made."""
-    return without_twins(_without_earlier_results(files, outputs))
+    return without_twins(_without_earlier_results(files))
 
 
 def without_twins(files: list[Path]) -> list[Path]:
@@ -161,21 +161,15 @@ def _is_frame_or_sidecar(path: Path) -> bool:
     return path.suffix.lower() in (*FRAME_SUFFIXES, ".xmp", ".db", ".ini", ".aae", ".pp3")
 
 
-def _without_earlier_results(files: list[Path], outputs: Collection[Path]) -> list[Path]:
+def _without_earlier_results(files: list[Path]) -> list[Path]:
+    """Only a file's own mark shows that it is no frame. Being named as the output does not."""
     origins = {file: file_origin(file) for file in files}
-    targets = {path.resolve() for path in outputs}
-    replaced = {file for file in files if file.resolve() in targets}
-    for file in replaced:
-        # A file numbered like the frames is one of them, and must not be written over.
-        numbered_alike = any(_unnumbered(other) == _unnumbered(file) for other in {*files} - {file})
-        if origins[file] is Origin.SOURCE and not numbered_alike:
-            origins[file] = Origin.RESULT
     present = {origins[file] for file in files}
     wanted = next((kind for kind in (Origin.SOURCE, Origin.ALIGNED) if kind in present), None)
     kept = []
     for file, origin in origins.items():
         # Results with no frames beside them are parts of a stack that was fused in slabs.
-        if origin is wanted or (not wanted and origin is Origin.RESULT and file not in replaced):
+        if origin is wanted or (not wanted and origin is Origin.RESULT):
             kept.append(file)
         else:
             warn(f"{file}: is an earlier {origin.value}, so it is not used as a frame")
@@ -183,16 +177,14 @@ def _without_earlier_results(files: list[Path], outputs: Collection[Path]) -> li
 
 
 def file_origin(file: Path) -> Origin:
+    if is_zarr(file):
+        return Origin.RESULT if is_fuselabs(file) else Origin.SOURCE
     if file.suffix.lower() not in IMAGE_SUFFIXES:
         return Origin.SOURCE
     try:
         return origin_of(read_tags(file))
     except FuselabError:  # opening it as a frame reports the fault, for its own stack
         return Origin.SOURCE
-
-
-def _unnumbered(file: Path) -> str:
-    return re.sub(r"\d+", "0", file.name.casefold())
 
 
 def _shot(file: Path) -> tuple[Path, str]:

@@ -60,7 +60,7 @@ class Session:
                 if len(found) > 1 or (found and found[0].files[0].parent != paths[0]):
                     self._card = found
                     return
-            files = argument_files(paths, [self._output] if self._output else [])
+            files = argument_files(paths)
             request = Request(title_of(tuple(files)), files, self.settings, self._output)
             located = locate(request, self.library, self.worker.report)
         self.worker.start(partial(self._enter, request, *located))

@@ -39,6 +39,14 @@ def is_zarr(path: Path) -> bool:
     return any((path / name).is_file() for name in ("zarr.json", ".zgroup", ".zarray"))
 
 
+def is_fuselabs(store: Path) -> bool:
+    """Whether it has the mark of the stores that fuselab writes."""
+    try:
+        return "version" in _notes(store)["fuselab"]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return False
+
+
 def image_parts(path: Path) -> list[tuple[Path, Path]]:
     """For each position, the folder of its pixels and the file that describes them."""
     parts = []
