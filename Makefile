@@ -12,18 +12,19 @@ BIN := .venv/$(SCRIPTS)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DETECT := .venv-detect/$(SCRIPTS)/python
 FUSELAB_DATA ?= ../shared/data
+CPP := $(wildcard native/*.cpp native/*.h)
 ALL_CORES := --numprocesses auto --dist worksteal
 MSRS ?= $(FUSELAB_DATA)/msrs
 
-.PHONY: demo test check lint docs test-lowest test-newest test-napari detector-study
+.PHONY: demo native wheels test check lint docs test-sanitized test-lowest test-newest test-napari detector-study
 
-demo: .venv/demo.stamp
+demo: .venv/demo.stamp native
 	$(BIN)/fuselab demo --output demo --overwrite
 
-test: lint docs .venv/browser.stamp
+test: lint docs native .venv/browser.stamp
 	$(BIN)/pytest $(ALL_CORES)
 
-check: lint
+check: lint native
 	$(BIN)/pytest $(ALL_CORES) -m 'not slow'
 
 lint: .venv/dev.stamp
@@ -33,6 +34,28 @@ lint: .venv/dev.stamp
 	$(BIN)/deno fmt --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+	$(BIN)/clang-format --dry-run --Werror $(CPP)
+	$(BIN)/clang-tidy --quiet $(filter %.cpp,$(CPP)) -- -std=c++20 -DVARIANT=baseline -DSTAMP='""'
+
+# The compiled kernels, beside the source that the editable installs use.
+native: .venv/native.stamp
+
+.venv/native.stamp: $(CPP) native/build.py src/fuselab/_version.py constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt ziglang
+	$(BIN)/python native/build.py
+	touch $@
+
+wheels: .venv/dev.stamp
+	$(BIN)/hatchling build --target sdist
+	for system in linux-x86_64 linux-arm64 darwin-x86_64 darwin-arm64 win32-x86_64; do \
+		FUSELAB_TARGET=$$system $(BIN)/hatchling build --target wheel || exit; done
+
+# The kernels' tests under the address and undefined-behaviour sanitizers. It needs GCC, on Linux.
+test-sanitized: .venv/dev.stamp
+	$(BIN)/python native/build.py --sanitized --into build/sanitized
+	FUSELAB_LIBRARY=$(CURDIR)/build/sanitized/libfuselab.so.0 ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$(g++ -print-file-name=libasan.so) $$(g++ -print-file-name=libstdc++.so)" \
+		$(BIN)/pytest --capture=sys tests/native
 
 docs: .venv/dev.stamp
 	$(BIN)/python docs/make_reference.py
@@ -44,7 +67,7 @@ test-lowest:
 	sed -n 's/\[distributed]//; s/>=/==/gp' pyproject.toml | grep -oE '[a-z0-9-]+==[0-9.]+' \
 		> .venv-lowest/bounds.txt
 	.venv-lowest/$(SCRIPTS)/pip install --quiet --constraint .venv-lowest/bounds.txt --editable '.[dev]'
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/kernels .venv-lowest/$(SCRIPTS)/pytest $(ALL_CORES)
+	.venv-lowest/$(SCRIPTS)/pytest $(ALL_CORES)
 
 # What a new user gets: the newest Python and libraries, with nothing pinned.
 test-newest:

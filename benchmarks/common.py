@@ -5,7 +5,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -61,12 +60,6 @@ def whole_process(command: Sequence[object]) -> tuple[float, float]:
 def write_bytecode(source: str = fuselab.__path__[0]) -> None:
     """As pip does. A checkout under PYTHONDONTWRITEBYTECODE is otherwise parsed on every run."""
     compileall.compile_dir(source, quiet=1)
-
-
-def first_run(command: Sequence[object]) -> float:
-    """Seconds of one run with an empty kernel cache."""
-    with tempfile.TemporaryDirectory() as cache:
-        return whole_process(["env", f"NUMBA_CACHE_DIR={cache}", *command])[0]
 
 
 def enlarge(source: Path, target: Path, size: tuple[int, int] = LARGE, seed: int = 0) -> Path:

@@ -35,7 +35,7 @@ def main(side: int) -> None:
         save_plate(field, 1, 1, 1, side)
         save_plate(plate, 8, 12, 4, side)
         batch = [*FUSELAB, "stack", "--batch"]
-        for _ in range(2):  # the first run may compile
+        for _ in range(2):  # the first run warms the disk's cache
             _, one = whole_process([*batch, field, "-o", field / "out", "--overwrite"])
         seconds, whole = whole_process([*batch, plate, "-o", out])
         again, _ = whole_process([*batch, plate, "-o", out])

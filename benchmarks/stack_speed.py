@@ -1,10 +1,11 @@
 """Whole-process time and memory of ``fuselab stack``, beside focusweave and by frame count.
 
 Name the cases to run, or none for all. focusweave is installed from PyPI into ``.venv-focusweave``
-unless that exists.
+unless that exists. ``--beside`` adds another fuselab's ``src`` folder to the comparison.
 """
 
 import argparse
+import shutil
 import statistics
 import subprocess
 import sys
@@ -13,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
+import fuselab
 from common import (
     DATA,
     FUSELAB,
     decode_yardstick,
     enlarge,
-    first_run,
     whole_process,
     write_bytecode,
 )
@@ -36,13 +37,16 @@ def install_peer() -> Path:
     return program
 
 
-def compare(name: str, folder: Path, output: Path) -> None:
+def compare(name: str, folder: Path, output: Path, other: str | None) -> None:
     commands = {
         "fuselab": [*FUSELAB, "stack", folder, "-o", output, "--overwrite"],
         "focusweave": [install_peer(), folder, "--output", output],
     }
-    whole_process(commands["fuselab"])  # compiles the kernels, if this is their first use
-    # Taking turns spreads the machine's changing speed over both.
+    if other:
+        commands[other] = ["env", f"PYTHONPATH={other}", *commands["fuselab"]]
+    for command in commands.values():
+        whole_process(command)  # so that all find the frames in the disk's cache
+    # Taking turns spreads the machine's changing speed over all.
     runs = [[whole_process(command) for command in commands.values()] for _ in range(RUNS)]
     decode = decode_yardstick(sorted(folder.iterdir()))
     medians = []
@@ -50,7 +54,8 @@ def compare(name: str, folder: Path, output: Path) -> None:
         seconds, peak = map(statistics.median, zip(*results, strict=True))
         medians.append(seconds)
         print(f"{name}, {tool}: {seconds:.2f} s, {seconds / decode:.1f} x decode, {peak:.2f} GB")
-    print(f"{name}: fuselab is {medians[1] / medians[0]:.2f} times as fast")
+    for tool, seconds in list(zip(commands, medians, strict=True))[1:]:
+        print(f"{name}: fuselab is {seconds / medians[0]:.2f} times as fast as {tool}")
 
 
 def corrections(folder: Path, output: Path) -> None:
@@ -77,20 +82,27 @@ def scaling(frames: list[Path], output: Path) -> None:
 
 
 def compare_first_run(folder: Path, output: Path) -> None:
-    ours = [*FUSELAB, "stack", folder, "-o", output, "--overwrite"]
-    peer = [install_peer(), folder, "--output", output]
-    runs = [(first_run(ours), whole_process(peer)[0]) for _ in range(3)]
-    cold, theirs = map(statistics.median, zip(*runs, strict=True))
-    print(f"{folder.name}, empty cache: {cold:.1f} s, {cold / theirs:.2f} x focusweave's time")
+    """Each first run is that of a new copy of the package, with an empty home folder."""
+    runs = []
+    for _ in range(RUNS):
+        with tempfile.TemporaryDirectory() as home:
+            write_bytecode(str(shutil.copytree(fuselab.__path__[0], Path(home, "fuselab"))))
+            command = ["env", f"PYTHONPATH={home}", f"HOME={home}", *FUSELAB, "stack", folder]
+            runs.append([whole_process([*command, "-o", output, "--overwrite"])[0] for _ in "12"])
+    first, later = np.median(runs, axis=0)
+    print(f"{folder.name}, first run: {first:.2f} s, {first / later:.2f} x a later one")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    cases = parser.parse_args().cases or CASES
+    parser.add_argument("--beside", metavar="SRC")
+    given = parser.parse_args()
+    cases = given.cases or CASES
     if unknown := set(cases) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
-    write_bytecode()
+    for source in filter(None, (fuselab.__path__[0], given.beside)):
+        write_bytecode(source)
     pcb = DATA / "stacks" / "pcb"
     frames = sorted(pcb.iterdir())
     with tempfile.TemporaryDirectory() as name:
@@ -98,14 +110,14 @@ def main() -> None:
         output = folder / "out.jpg"
         for stack in "insect", "pcb":
             if stack in cases:
-                compare(stack, DATA / "stacks" / stack, output)
+                compare(stack, DATA / "stacks" / stack, output, given.beside)
         if "first-run" in cases:
             compare_first_run(pcb, output)
         if {"large", "corrections"} & set(cases):
             for seed, frame in enumerate(frames):
                 enlarge(frame, folder / "large" / frame.name, seed=seed)
         if "large" in cases:
-            compare("10 x 24 MP", folder / "large", output)
+            compare("10 x 24 MP", folder / "large", output, given.beside)
         if "corrections" in cases:
             corrections(folder / "large", output)
         if "scaling" in cases:

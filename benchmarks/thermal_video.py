@@ -52,7 +52,7 @@ def main() -> None:
             # Estimating the rig has a peak of its own, which could hide a growing one.
             flags = ["-o", folder / "fused.mp4", "--align", "none", "--overwrite"]
             took, peak = whole_process([*FUSELAB, "thermal", *videos, *flags])
-            if seconds in SECONDS:  # the first run only compiles the kernels
+            if seconds in SECONDS:  # the first run only warms the disk's cache
                 peaks.append(peak)
                 frames = seconds * RATE
                 print(f"{frames} frames: {peak:.3f} GB, {frames / took:.0f} frames a second")

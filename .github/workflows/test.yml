@@ -14,7 +14,7 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       # The public datasets are not here. With CI set, the tests that read them would fail, not skip.
-      - run: env -u CI make test
+      - run: env -u CI make test test-sanitized
 
   newest:
     runs-on: ubuntu-latest

@@ -43,7 +43,7 @@ def in_this_process(command: str) -> int:
 
 
 def capped(command: str) -> Run:
-    """Forked, so that imports and compiled kernels are paid for only once."""
+    """Forked, so that imports are paid for only once."""
     sys.stdout.flush()
     with tempfile.TemporaryFile() as errors:
         start = time.perf_counter()

@@ -28,10 +28,9 @@ def test_list_names_methods_options_metrics_and_conventions(cli):
     assert {"bs-qebif", "sigma_xy=8", "salient", "max", "tbc", "qabf", "paper"} <= words
 
 
-def test_fusing_needs_no_torch_and_importing_no_numba():
+def test_fusing_needs_no_torch():
     program = """
 import sys, numpy, fuselab._cli
-assert "numba" not in sys.modules
 fuselab.fuse_stack(numpy.random.rand(2, 40, 40), method="bs-qebif", align="none")
 assert "torch" not in sys.modules
 """

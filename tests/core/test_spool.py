@@ -53,6 +53,5 @@ def test_a_cached_frame():
 
 def test_a_refined_stack():
     frames = banded_stack(texture((200, 300)))
-    fuselab.fuse_stack(frames, align="none")  # compiled kernels are files too
     with refused_for_room(r"0\.[1-9] MB"):
         fuselab.fuse_stack(frames, align="none", refine=True)

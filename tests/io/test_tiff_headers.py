@@ -73,7 +73,8 @@ def test_an_ome_header_with_huge_sizes_is_refused(tmp_path, old, new):
     tifffile.imwrite(
         path, np.array([NOISE] * 3), photometric="minisblack", metadata={"axes": "ZYX"}
     )
-    assert old in (description := tifffile.tiffcomment(path))
+    description = tifffile.tiffcomment(path)
+    assert old in description
     tifffile.tiffcomment(path, description.replace(old, new))
     for axes in None, "TYX":
         with pytest.raises(fuselab.FuselabError, match=r"a\.ome\.tif: .*over the limit"):

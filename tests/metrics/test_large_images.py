@@ -5,7 +5,7 @@ import pytest
 
 import fuselab
 from fuselab._filters import windows
-from fuselab._filters.phase_congruency import PhaseCongruency, _median_power
+from fuselab._filters.phase_congruency import PhaseCongruency
 from scenes import texture
 
 
@@ -48,7 +48,7 @@ def test_progress_counts_sources_and_metrics(enlarge):
 @pytest.mark.parametrize("values", [[3], [0, 0], [1, 900], [0, 0, 5, 7], range(1001), range(5000)])
 def test_the_median_power_is_numpys(values):
     response = np.random.default_rng(0).permutation(values).astype(np.complex64) * 1j
-    assert _median_power(response) == pytest.approx(np.median(np.square(values)))
+    assert median_power(response.ravel()) == pytest.approx(np.median(np.square(values)))
 
 
 def plain_congruency(image):

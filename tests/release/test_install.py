@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -39,28 +40,26 @@ def test_the_wheel_has_the_weights_the_pages_and_all_else(wheel):
     assert {name for name in wheel.namelist() if name.startswith("fuselab/")} == expected
 
 
-@pytest.mark.parametrize("home", ["folder", "file"])
-def test_a_read_only_install_works_and_says_when_it_compiles(wheel, tmp_path, monkeypatch, home):
+def test_the_wheel_is_for_one_system_and_every_python(wheel):
+    assert re.search(r"-py3-none-(manylinux|macosx|win)_\w+\.whl$", wheel.filename)
+
+
+def test_a_read_only_install_works(wheel, tmp_path):
     """A file in a folder's place cannot be written into, even by root."""
     wheel.extractall(tmp_path / "site")
     for module in list((tmp_path / "site").rglob("__init__.py")):
         module.with_name("__pycache__").touch()
-    (Path.mkdir if home == "folder" else Path.touch)(tmp_path / "home")
-    for name in "NUMBA_CACHE_DIR", "XDG_CACHE_HOME":
-        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "home").touch()
     fuselab.write(tmp_path / "a.png", np.arange(16, dtype=np.uint8).reshape(4, 4))
     command = ["-m", "fuselab", "score", tmp_path / "a.png", tmp_path / "a.png", "--metrics=mi"]
-    places = {"PYTHONPATH": str(tmp_path / "site"), "HOME": str(tmp_path / "home")}
-    first, second = (python(*command, **places) for _ in range(2))
-    assert first.stdout.split()[-1] == second.stdout.split()[-1] == "4.0000"
-    assert "compiling" in first.stderr
-    assert ("compiling" in second.stderr) == (home == "file")
+    done = python(*command, PYTHONPATH=str(tmp_path / "site"), HOME=str(tmp_path / "home"), PATH="")
+    assert (done.stdout.split()[-1], done.stderr) == ("4.0000", "")
 
 
 def test_importing_and_help_load_nothing_heavy():
     loaded = python("-X", "importtime", "-m", "fuselab", "--help").stderr.split()
     assert "typer" in loaded
-    assert not {"numpy", "cv2", "numba", "scipy", "matplotlib", "torch"} & set(loaded)
+    assert not {"numpy", "cv2", "scipy", "matplotlib", "torch"} & set(loaded)
 
 
 @pytest.mark.parametrize("command", ["stack", "thermal", "view"])

@@ -136,7 +136,8 @@ def test_the_viewers_exports_on_a_full_disk(inputs):
     session.open(sorted(Path("shoot/ant").iterdir()))
     while session.describe()["progress"]:
         time.sleep(0.02)
-    assert (kinds := session.describe()["stack"]["exports"])
+    kinds = session.describe()["stack"]["exports"]
+    assert kinds
     for kind in kinds:
         path = session.document.export(kind, far_first=True, overwrite=False)
         path = path.relative_to(Path.cwd())

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._core.arrays import Array, to_gray
 from .._filters.perspective import warp_perspective
+from .._native.align import patch_moments
 from .models import Matches, corners, fit, project, rescaled
 
 _COARSEST = 40  # the least size in pixels of the pyramid's top level, along its shorter side
@@ -136,8 +137,6 @@ def _refine(fixed: Array, moving: Array, transform: Array, model: str) -> Link |
 
 
 def _match_patches(fixed: Array, moving: Array, transform: Array) -> Matches:
-    from .patch_kernels import patch_moments
-
     side = max(_SMALLEST_PATCH, round((fixed.size / _PATCHES) ** 0.5))
     side = min(side, min(fixed.shape) // 3)
     moments, points = patch_moments(fixed, _warp(moving, transform), side)

@@ -14,6 +14,13 @@ from .._core.arrays import Array
 from .._core.work import for_each, spans
 from .._filters.perspective import warp_perspective
 from .._filters.planes import plane_type, to_planes
+from .._native.align import (
+    crossings,
+    resample_columns,
+    resample_columns_at,
+    source_places,
+    store_gained,
+)
 from .models import corners, project, translation
 
 _TILE_ROWS, _TILE_COLUMNS = 256, 768
@@ -53,8 +60,6 @@ def warp(
     within ``limits``. Edge pixels repeat past the image. The transform must not rotate by much more
     than 45 degrees. Each tile goes through every step while it is in the cache.
     """
-    from .kernels import store
-
     out = np.empty((len(gains), *size[:2]), plane_type(image.dtype))
     gains = gains.astype(np.float32)
 
@@ -67,7 +72,7 @@ def warp(
             turned = _by_field(image, matrix, field.within(rows, columns))
         narrow = np.empty(turned.shape, out.dtype)
         flat = len(gains), -1
-        store(turned.reshape(flat), gains, out.dtype.kind != "f", *limits, narrow.reshape(flat))
+        store_gained(turned.reshape(flat), gains, *limits, narrow.reshape(flat))
         for plane, target in zip(narrow, out, strict=True):
             cv2.transpose(plane, target[area])
 
@@ -77,8 +82,6 @@ def warp(
 
 def _by_matrix(image: Array, matrix: Array, tall: int, wide: int) -> Array:
     """A tile, transposed."""
-    from .kernels import resample_columns
-
     reached = project(matrix, corners((tall, wide)))
     planes, corner = _read(image, reached.min(axis=0), reached.max(axis=0))
     matrix = translation(-corner) @ matrix
@@ -91,12 +94,8 @@ def _by_matrix(image: Array, matrix: Array, tall: int, wide: int) -> Array:
 
 def _by_field(image: Array, matrix: Array, offsets: Array) -> Array:
     """A tile, transposed."""
-    from .kernels import crossings, resample_columns_at, source_places
-
     tall, wide = offsets.shape[:2]
-    places = np.empty((2, tall, wide), np.float32)
-    xs, ys = places
-    source_places(offsets, matrix, xs, ys)
+    xs, ys = places = source_places(offsets, matrix)
     planes, corner = _read(image, places.min(axis=(1, 2)), places.max(axis=(1, 2)))
     places -= corner[:, None, None].astype(np.float32)
     rows = np.empty((tall, planes.shape[2]), np.float32)

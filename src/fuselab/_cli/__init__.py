@@ -95,7 +95,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def run() -> None:
-    """``main`` as a whole process, which spares it searching Numba's many objects for cycles."""
+    """``main`` as a whole process, which spares it searching all its imports for cycles."""
     # Left closed, a stream's number would go to the next file, and decoders would print into it.
     for name, mode in {"stdin": "r", "stdout": "w", "stderr": "w"}.items():
         if getattr(sys, name) is None:

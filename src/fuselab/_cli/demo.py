@@ -6,7 +6,6 @@ from pathlib import Path
 import typer
 
 from .._core.arrays import Array
-from .._core.rehearsal import rehearsing
 from .._io.output import Drafts
 from .._io.sheet import contact_sheet
 from .._io.write import write_image
@@ -34,7 +33,7 @@ def command(
     files = [output / "frames" / f"{index}.png" for index in range(_FRAMES)]
     fused, comparison = output / "fused.png", output / "before-and-after.png"
     night = [output / "night" / name for name in _NIGHT]
-    with Drafts(overwrite=overwrite) as drafts, rehearsing(f"{__package__}.rehearse", "demo"):
+    with Drafts(overwrite=overwrite) as drafts:
         for path in (*files, fused, comparison, *night):
             drafts.check(path)
         with ThreadPoolExecutor(1) as beside:

@@ -10,7 +10,6 @@ import typer
 from msgspec.structs import replace
 
 from .._core.errors import FuselabError
-from .._core.rehearsal import rehearsing
 from .._io.find import argument_files
 from .._io.output import Drafts
 from .._io.write import QUALITY
@@ -133,11 +132,7 @@ def _stack_one(
     frames: list[Path], settings: StackSettings, outputs: StackOutputs, overwrite: bool
 ) -> None:
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
-        files = argument_files(frames)
-        # Several files are a frame each. A lone one may be a whole volume, too large to read twice.
-        sample = str(files[0]) if len(files) > 1 else ""
-        with rehearsing(f"{__package__}.rehearse", "stack", settings.method, sample):
-            written = stack_files(files, settings, outputs, drafts, progress)
+        written = stack_files(argument_files(frames), settings, outputs, drafts, progress)
     for image, title, done in written:
         if done:
             say(done if image == outputs.image else f"{image}: {done}")

@@ -1,24 +1,13 @@
 """The fast bilateral solver (Barron and Poole, ECCV 2016), with BS-QEBIF's block motion."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from .._core.arrays import Array
 from .._core.work import for_each, ordered_map, spans
+from .._native.bilateral import Grid, Vertices, add_slice, solve_grid, splat
 
 _BISTOCHASTIC_STEPS = 10
 _BAND_ROWS = 128
-
-
-@dataclass(frozen=True)
-class _Solution:
-    """The solved value of each occupied vertex of one grid, in order of (row, column, level)."""
-
-    shift: int
-    row_starts: Array
-    keys: Array
-    values: Array
 
 
 def solve_bilateral(
@@ -47,41 +36,32 @@ def solve_bilateral(
         block_motion: Average ``sigma_xy`` solves, each with the grid moved one more pixel down
             and right, so that its cells leave no blocks.
     """
-    from . import bilateral_kernels as kernels
-
-    levels = (guide / np.float32(sigma_in)).astype(np.uint16)
+    levels = (guide / np.float32(sigma_in)).astype(np.uint16, order="C")
     depth = int(levels.max()) + 1
     target = np.ascontiguousarray(target, np.float32)
     if confidence is None:
         confidence = np.ones_like(target)
     weights = np.ascontiguousarray(confidence, np.float32)
 
-    def solve(shift: int) -> _Solution:
-        row_starts, keys, neighbours, sums = kernels.splat(
-            levels, depth, target, weights, sigma_xy, shift
+    def solve(shift: int) -> tuple[Grid, Vertices, Array]:
+        vertices, sums = splat(grid := Grid(depth, sigma_xy, shift), levels, target, weights)
+        values = solve_grid(
+            grid,
+            vertices,
+            sums,
+            scaling_steps=_BISTOCHASTIC_STEPS,
+            smoothness=smoothness,
+            iterations=iterations,
+            tolerance=tolerance,
         )
-        scale = kernels.bistochastise(neighbours, sums[0], _BISTOCHASTIC_STEPS)
-        values = kernels.conjugate_gradients(
-            neighbours, scale, sums[1], sums[2], float(smoothness), iterations, tolerance
-        )
-        return _Solution(shift, row_starts, keys, values.astype(np.float32))
+        return grid, vertices, values
 
     solutions = list(ordered_map(solve, range(sigma_xy if block_motion else 1)))
     result = np.zeros(guide.shape, np.float32)
 
     def slice_band(rows: slice) -> None:
-        for grid in solutions:
-            kernels.add_slice(
-                levels[rows],
-                depth,
-                sigma_xy,
-                grid.shift,
-                rows.start,
-                grid.row_starts,
-                grid.keys,
-                grid.values,
-                result[rows],
-            )
+        for solution in solutions:
+            add_slice(*solution, levels[rows], rows.start, result[rows])
         result[rows] /= len(solutions)
 
     for_each(slice_band, spans(len(result), _BAND_ROWS))

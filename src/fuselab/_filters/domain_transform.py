@@ -7,6 +7,7 @@ ACM Transactions on Graphics 30 (2011), doi:10.1145/2010324.1964964.
 import numpy as np
 
 from .._core.arrays import Array
+from .._native.filters import smooth
 
 _ROUNDS = (0.89, 0.45)  # each round's share of the sigma; the second hides the first one's streaks
 
@@ -18,6 +19,7 @@ class DomainTransform:
     """
 
     def __init__(self, guide: Array, reach: float, contrast: float) -> None:
+        guide = np.ascontiguousarray(guide, np.float32)
         changes = [
             np.abs(np.diff(guide, axis=axis, prepend=guide.take([0], axis))).mean(axis=2)
             for axis in (1, 0)
@@ -28,9 +30,7 @@ class DomainTransform:
         ]
 
     def __call__(self, plane: Array) -> Array:
-        from .domain_transform_kernels import smooth
-
-        values = np.array(plane, np.float32)
+        values = np.array(plane, np.float32, order="C")
         for across, down in self._feedback:
             smooth(values, across, down)
         return values

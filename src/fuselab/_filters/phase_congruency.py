@@ -9,6 +9,13 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.work import for_each
+from .._native.filters import (
+    add_moments,
+    angular_spread,
+    apply_filter,
+    median_power,
+    weighted_energy,
+)
 from .fourier import transform
 from .windows import bands
 
@@ -41,7 +48,10 @@ class PhaseCongruency:
         for angle, gain in zip(_ANGLES, self._noise_gains, strict=True):
             for_each(partial(self._filter, spectrum, angle, responses), self._bands)
             transform(responses, inverse=True)
-            noise = float(np.sqrt(_median_power(responses[0]) / np.log(2) * gain)) * _NOISE_MARGIN
+            noise = (
+                float(np.sqrt(median_power(responses[0].ravel()) / np.log(2) * gain))
+                * _NOISE_MARGIN
+            )
             for_each(partial(_add_orientation, responses, angle, noise, sums), self._bands)
         for_each(partial(_finish, sums), self._bands)
         return sums[:3]
@@ -59,11 +69,8 @@ class PhaseCongruency:
         self._direction[rows] = np.arctan2(-y[rows, None], x)
 
     def _spread(self, angle: float, rows: slice) -> Array:
-        from .congruency_kernels import angular_spread
-
-        spread = np.empty_like(self._direction[rows])
-        angular_spread(self._direction[rows].ravel(), angle, spread.ravel())
-        return spread
+        direction = self._direction[rows]
+        return angular_spread(direction.ravel(), angle).reshape(direction.shape)
 
     def _noise_gain(self, angle: float) -> float:
         """White noise's power in the sum of the even filters, over that in the finest filter."""
@@ -74,11 +81,9 @@ class PhaseCongruency:
         return float(np.sum(even**2, dtype=float) / np.sum(finest**2, dtype=float))
 
     def _filter(self, spectrum: Array, angle: float, responses: Array, rows: slice) -> None:
-        from .congruency_kernels import apply_filter
-
         spread = self._spread(angle, rows).ravel()
         for radial, response in zip(self._radial[:, rows], responses[:, rows], strict=True):
-            apply_filter(_pairs(spectrum[rows]), spread, radial.ravel(), _pairs(response))
+            apply_filter(spectrum[rows].ravel(), spread, radial.ravel(), response.ravel())
 
 
 def _low_pass(shape: tuple[int, ...], rows: slice) -> Array:
@@ -87,27 +92,10 @@ def _low_pass(shape: tuple[int, ...], rows: slice) -> Array:
     return np.asarray(1 / (1 + ((y[rows, None] ** 2 + x**2) / 0.45**2) ** 15))
 
 
-def _pairs(values: Array) -> Array:
-    return values.view(np.float32).ravel()
-
-
-def _median_power(response: Array) -> float:
-    from .congruency_kernels import near_median, powers
-
-    values = np.empty(response.size, np.float32)
-    powers(_pairs(response), values)
-    near, lower = near_median(values.view(np.uint32))
-    ranks = [(values.size - 1) // 2 - lower, values.size // 2 - lower]
-    return float(np.partition(near, ranks)[ranks].view(np.float32).mean())
-
-
 def _add_orientation(
     responses: Array, angle: float, noise: float, sums: list[Array], rows: slice
 ) -> None:
-    from .congruency_kernels import add_moments, weighted_energy
-
-    a, b, c, d = map(_pairs, responses[:, rows])
-    energy, amplitude = weighted_energy(a, b, c, d, noise)
+    energy, amplitude = weighted_energy(responses[:, rows].reshape(len(responses), -1), noise)
     energies, xx, yy, xy, amplitudes = (plane[rows].ravel() for plane in sums)
     energies += energy
     amplitudes += amplitude

@@ -31,7 +31,7 @@ def to_planes(image: Array) -> Array:
     """As contiguous planes of the type that kernels take."""
     image = image.astype(plane_type(image.dtype), copy=False)
     if image.ndim == 2:
-        return np.require(image[None], requirements=["C", "W"])
+        return np.require(image[None], requirements=["C", "A"])
     planes = np.empty((3, *image.shape[:2]), image.dtype)
     cv2.split(image, list(planes))
     return planes

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._core.arrays import Array
+from .._native.pyramids import expand_rows, reduce_rows
 from .planes import in_bands
 
 
@@ -12,8 +13,6 @@ def halved(size: tuple[int, ...]) -> tuple[int, ...]:
 
 def reduce(planes: Array) -> Array:
     """Blur with [1, 4, 6, 4, 1] / 16 and keep every other pixel, as float32."""
-    from .pyramid_kernels import reduce_rows
-
     out = np.empty(halved(planes.shape), np.float32)
 
     def reduce_band(rows: slice) -> None:
@@ -26,8 +25,6 @@ def reduce(planes: Array) -> Array:
 
 def expand_band(planes: Array, rows: slice, width: int) -> Array:
     """Some rows of the planes interpolated to twice the size, cut to ``width``."""
-    from .pyramid_kernels import expand_rows
-
     out = np.empty((len(planes), rows.stop - rows.start, width), np.float32)
     for plane, target in zip(planes, out, strict=True):
         expand_rows(plane, rows.start, target)

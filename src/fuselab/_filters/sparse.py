@@ -6,6 +6,7 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.work import for_each, serial_blas, spans
+from .._native.filters import pursue
 
 _SIGNALS_A_TASK = 1024
 
@@ -24,8 +25,6 @@ def sparse_codes(
 
     It adds atoms until the residual's length is within ``tolerance``, or it has ``most``.
     """
-    from .sparse_kernels import pursue
-
     dictionary = dictionary.astype(np.float32, copy=False)
     length = dictionary.shape[1]
     shape = len(signals), length if most is None else most

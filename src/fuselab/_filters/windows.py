@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from .._core.arrays import Array
 from .._core.work import for_each, spans, thread_count
+from .._native.filters import alternate_means, window_moments
 
 _STRIP_ROWS = 40
 _TILE_COLUMNS = 320
@@ -93,13 +94,10 @@ def positions(image: Array, taps: Array) -> int:
 
 def moments(images: Sequence[Array], rows: slice, taps: Array, *, between: bool = False) -> Moments:
     """The moments of the windows whose top row is in ``rows``."""
-    from .window_kernels import window_moments
-
     count, rim = len(images), taps.size - 1
     pairs = _pairs(count, between)
-    strip = np.array([image[rows.start : rows.stop + rim] for image in images])
-    out = np.empty((count + len(pairs), strip.shape[1] - rim, strip.shape[2] - rim))
-    window_moments(strip, tuple(taps.tolist()), pairs, out)
+    strip = np.array([image[rows.start : rows.stop + rim] for image in images], order="C")
+    out = window_moments(strip, taps, pairs)
     flat = out.reshape(len(out), -1)
     return Moments(
         flat[:count],
@@ -112,14 +110,9 @@ def moments(images: Sequence[Array], rows: slice, taps: Array, *, between: bool 
 @cache
 def _pairs(count: int, between: bool) -> Array:
     pairs = [(i, i) for i in range(count)] + [(0, i) for i in range(1, count)]
-    return np.array([*pairs, *combinations(range(1, count), 2)] if between else pairs)
+    return np.array([*pairs, *combinations(range(1, count), 2)] if between else pairs, np.int64)
 
 
 def halve(image: Array, taps: Array) -> Array:
     """The local means where the whole window fits, in every other row and column."""
-    from .window_kernels import alternate_means
-
-    height, width = ((side - taps.size) // 2 + 1 for side in image.shape)
-    out = np.empty((height, width))
-    alternate_means(np.ascontiguousarray(image), tuple(taps.tolist()), out)
-    return out
+    return alternate_means(np.ascontiguousarray(image), taps)

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._core.arrays import Array, cast
 from .._core.work import for_each
+from .._native.stack import cover
 from .record import Stroke
 
 BLOCK = 256
@@ -43,12 +44,10 @@ def blocks_under(stroke: Stroke, shape: tuple[int, ...]) -> set[Block]:
 
 def paint(image: Array, source: Array, stroke: Stroke, blocks: Iterable[Block]) -> None:
     """Where the stroke is opaque the source's pixels are copied exactly."""
-    for_each(partial(_paint_block, image, source, stroke, np.array(stroke.points)), blocks)
+    for_each(partial(_paint_block, image, source, stroke, np.array(stroke.points, float)), blocks)
 
 
 def _paint_block(image: Array, source: Array, stroke: Stroke, points: Array, block: Block) -> None:
-    from .brush_kernels import cover
-
     below, above = (np.atleast_3d(pixels[window(block)]) for pixels in (image, source))
     shares = np.empty(below.shape[:2])
     cover(points - block[::-1] - 0.5, float(stroke.radius), float(stroke.softness), shares)

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.work import for_each, serial_blas, spans
+from .._native.stack import gather_taps, pool_band, rectify_and_sum
 from .qnn_weights import FILTERS, KERNEL, Weights
 
 PATCH = 32
@@ -72,8 +73,6 @@ class _DenseNetwork:
 
     def __call__(self, normalised: Array) -> Array:
         """Score every whole patch, one band of 26 rows at a time so that the work stays cached."""
-        from . import qnn_kernels as kernels
-
         height, width = (size - PATCH + 1 for size in normalised.shape)
         span = width + POOL - 1
         logits = np.empty((height, width), np.float32)
@@ -83,15 +82,16 @@ class _DenseNetwork:
         hidden = np.empty((len(self.hidden), POOL * width), np.float32)
 
         def convolve(top: int, responses: Array) -> None:
-            kernels.gather_taps(normalised[top : top + PATCH], KERNEL, taps)
+            if len(rows := normalised[top : top + PATCH]) >= KERNEL:  # the last band may be short
+                gather_taps(rows, KERNEL, taps[:, : (len(rows) - KERNEL + 1) * span])
             np.matmul(self.filters, taps, out=responses)
 
         convolve(0, upper)
         for top in range(0, height, POOL):
             convolve(top + POOL, lower)
-            kernels.pool_band(upper, lower, width, pooled)
+            pool_band(upper, lower, width, pooled)
             np.matmul(self.hidden, pooled, out=hidden)
             band = logits[top : top + POOL].reshape(-1)
-            kernels.rectify_and_sum(hidden, self.hidden_bias, self.output, band)
+            rectify_and_sum(hidden, self.hidden_bias, self.output, band)
             upper, lower = lower, upper
         return np.asarray(0.5 + 0.5 * np.tanh(0.5 * (logits + self.output_bias)))

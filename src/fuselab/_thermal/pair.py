@@ -9,6 +9,7 @@ import numpy as np
 
 from .._core.arrays import Array, cast
 from .._filters.planes import in_bands
+from .._native.thermal import recolour
 from .reading import Reading
 from .smoothing import TemporalSmoother
 
@@ -34,7 +35,6 @@ class Pair:
 
     def finish(self, luma: Array) -> Array:
         """The result with this brightness. Colours that would not fit pale, and keep their hue."""
-        from .kernels import recolour
 
         def within_view(rows: slice) -> Array:
             if self.covered is None:
@@ -45,7 +45,7 @@ class Pair:
             return cast(
                 within_view(slice(None)).clip(0, 255) * np.float32(self.white / 255), self.dtype
             )
-        colours = np.require(self.colours, _kernel_type(self.colours.dtype), ["C", "W"])
+        colours = np.require(self.colours, _kernel_type(self.colours.dtype), ["C", "A"])
         out = np.empty(colours.shape, _kernel_type(self.dtype))
         source, target = (image.reshape(len(out), -1) for image in (colours, out))
         scale, white = 255 / self.colours_white, float(self.white)

@@ -12,6 +12,7 @@ from .._core.arrays import Array, block_means
 from .._core.options import Options
 from .._filters.noise import fade_noise, noise_level
 from .._filters.planes import in_bands
+from .._native.thermal import brighter, steeper
 from .heat import sample
 from .pair import Pair
 
@@ -42,8 +43,6 @@ class SalientOptions(Options, frozen=True, kw_only=True):
 
 
 def fuse_salient(pair: Pair, options: SalientOptions) -> Array:
-    from .kernels import brighter
-
     pair = _without_noise(pair)
     if pair.heat_has_colours:
         return pair.finish(_scan_over_anatomy(pair, options.strength))
@@ -64,7 +63,7 @@ def _without_noise(pair: Pair) -> Pair:
 
 
 def _curves(pair: Pair, strength: float) -> Array:
-    """The table that ``kernels.brighter`` reads, from the scene's statistics."""
+    """The table that ``brighter`` reads, from the scene's statistics."""
     samples = sample(pair.heat, pair.covered)
     low, median, high = np.percentile(samples, [2, 50, 99.7])  # dead pixels lie beyond
     coldest, ambient, spread = low, median, samples.clip(low, high).std()
@@ -92,8 +91,6 @@ def _favour(pair: Pair) -> Array:
 
     Pixels vote, so that one strong edge does not outweigh its surroundings and get a dark halo.
     """
-    from .kernels import steeper
-
     size = pair.heat.shape
     votes = np.empty(size, np.float32)
     steeper(pair.heat, pair.luma, _FAINT_SLOPE, votes)

@@ -11,9 +11,8 @@ import numpy as np
 from .._core.arrays import Array, cast
 from .._core.errors import FuselabError
 from .._core.work import Progress, reporting
-from .._retouch.brush import paint
 from .._retouch.matching import short_name
-from .._retouch.record import Recipe, Source, Stroke
+from .._retouch.record import Recipe, Source
 from .._retouch.sources import BrushSources, OpenedStack
 from .canvas import Canvas
 from .flaws import MOST_PIXELS, Flaws, find_flaws
@@ -50,8 +49,6 @@ class Layers:
         self.canvas = Canvas(sources, display, retouch, tabs)
         self._numbers = {recipe: number for number, recipe in enumerate(sources.results)}
         self._flaws: Flaws | None = None
-        # Load the brush's compiled loop now, not in the first stroke.
-        paint(np.zeros((1, 1)), np.zeros((1, 1)), Stroke(0, 1, 0, [(0, 0)]), [(0, 0)])
 
     def source(self, layer: str) -> Source:
         frames: dict[str, Source] = {f"frame-{i}": i for i in self.sources.aligned.indices}

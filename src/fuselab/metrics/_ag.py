@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from .._core.options import check_choice
-from ._gradients import magnitude
+from .._native.metrics import magnitude
 from ._gray import Image, as_gray_image, too_small
 
 _STENCILS = {"forward": (0, -1, 1), "central": (-0.5, 0, 0.5)}

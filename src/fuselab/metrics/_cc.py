@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from .._native.metrics import FLAT
 from ._gray import Image, as_gray_images, undefined
-from ._statistics import FLAT, covariance, variance
+from ._statistics import covariance, variance
 
 
 def cc(fused: Image, sources: Sequence[Image], *, data_range: float | None = None) -> float:

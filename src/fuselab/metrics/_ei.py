@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from ._gradients import magnitude, sobel
+from .._native.metrics import magnitude
+from ._gradients import sobel
 from ._gray import Image, as_gray_image
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._filters.windows import gaussian, halve, positions, sum_over_windows
+from .._native.metrics import information_sums
 from ._gray import GrayImage, pixels_of
 
 SMALLEST_SIDE = 41
@@ -30,8 +31,6 @@ def visual_information(fused: GrayImage, sources: list[GrayImage]) -> Informatio
 
 
 def _measure(images: list[Array]) -> Information:
-    from ._fidelity_kernels import information_sums
-
     sums, windows = [], []
     for scale, taps in enumerate(_WINDOWS):
         if scale:

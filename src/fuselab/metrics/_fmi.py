@@ -10,6 +10,7 @@ import numpy as np
 from .._core.arrays import Array
 from .._core.options import look_up
 from .._filters.windows import sum_over_strips
+from .._native.metrics import feature_information
 from ._gradients import sobel
 from ._gray import Image, as_gray_images, in_turn, too_small
 
@@ -50,8 +51,6 @@ def fmi(
         M. Haghighat and M. A. Razian, "Fast-FMI: non-reference image fusion metric", AICT (2014),
         whose windowed form this is.
     """
-    from ._fmi_kernels import information_sum
-
     extract = look_up(_FEATURES, feature, "feature")
     result, planes = as_gray_images(fused, sources, data_range)
     if too_small("fmi", result, 3):
@@ -63,7 +62,7 @@ def fmi(
 
         def strip(rows: slice, features: Array = features) -> float:
             tall = slice(rows.start, rows.stop + 2)
-            return float(information_sum(features[tall], fused_features[tall]))
+            return feature_information(features[tall], fused_features[tall])
 
         total += float(sum_over_strips(strip, height - 2))
     return float(total / (len(planes) * (height - 2) * (width - 2)))
@@ -74,7 +73,7 @@ def _gradient(pixels: Array) -> Array:
 
 
 def _pixels(pixels: Array) -> Array:
-    return pixels.astype(np.float64)
+    return pixels.astype(np.float64, order="C")
 
 
 def _edges(pixels: Array) -> Array:
@@ -86,7 +85,9 @@ def _edges(pixels: Array) -> Array:
     around = np.pad(power, 1, constant_values=-1)
     across = (dx >= dy) & (around[1:-1, :-2] <= power) & (power > around[1:-1, 2:])
     down = (dy >= dx) & (around[:-2, 1:-1] <= power) & (power > around[2:, 1:-1])
-    return np.asarray((power > 4 * power.mean(dtype=np.float64)) & (across | down), np.float64)
+    return np.ascontiguousarray(
+        (power > 4 * power.mean(dtype=np.float64)) & (across | down), np.float64
+    )
 
 
 _FEATURES = {"gradient": _gradient, "edges": _edges, "pixels": _pixels}

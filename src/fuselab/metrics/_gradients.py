@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array
+from .._native.metrics import polar
+from ._gray import ROUNDING_ERROR
 
 
 def sobel(pixels: Array, rows: slice, border: int) -> tuple[Array, Array]:
@@ -16,24 +18,11 @@ def sobel(pixels: Array, rows: slice, border: int) -> tuple[Array, Array]:
     return dx[inner], dy[inner]
 
 
-def magnitude(dx: Array, dy: Array) -> Array:
-    """As float32. OpenCV's own rounds differently with the arrays' place in memory."""
-    from ._edge_kernels import lengths
-
-    out = np.empty(dx.shape, np.float32)
-    lengths(dx.ravel(), dy.ravel(), out.ravel())
-    return out
-
-
 def edges(pixels: Array, rows: slice, border: int, *, signed: bool) -> Array:
     """Two rows: each pixel's Sobel strength, and its angle ``arctan(dy / dx)``.
 
     Where ``dx`` is zero the angle is ``pi / 2`` times the sign of ``dy`` if ``signed``, and else
     ``-pi / 2``.
     """
-    from ._edge_kernels import polar
-
     dx, dy = sobel(pixels, rows, border)
-    out = np.empty((2, dx.size), np.float32)
-    polar(dx.ravel(), dy.ravel(), signed, out[0], out[1])
-    return out
+    return polar(dx.ravel(), dy.ravel(), signed, ROUNDING_ERROR)

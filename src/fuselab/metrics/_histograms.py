@@ -3,21 +3,16 @@
 import numpy as np
 
 from .._core.arrays import Array
-from ._gray import LEVELS, GrayImage
+from .._native.metrics import count_levels, count_pairs
+from ._gray import GrayImage
 
 
 def histogram(plane: GrayImage) -> Array:
-    from ._histogram_kernels import count_levels
-
     return plane.shared("histogram", lambda: count_levels(plane.levels.ravel()))
 
 
 def joint_histogram(first: GrayImage, second: GrayImage) -> Array:
-    from ._histogram_kernels import count_pairs
-
-    counts = np.zeros((LEVELS, LEVELS), np.uint32)
-    count_pairs(first.levels.ravel(), second.levels.ravel(), counts)
-    return counts
+    return count_pairs(first.levels.ravel(), second.levels.ravel())
 
 
 def entropy(counts: Array) -> float:

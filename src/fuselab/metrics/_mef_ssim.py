@@ -13,9 +13,9 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._filters.windows import Moments, box, gaussian, moments, positions, sum_over_strips
+from .._native.metrics import FLAT
 from ._gray import Image, as_gray_images, pixels_of, too_small
 from ._scales import EXPONENTS, at_scales
-from ._statistics import FLAT
 
 MEF_SMALLEST_SIDE = 44
 _SIDE = 11

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._filters.windows import sum_over_strips
+from .._native.metrics import added_edges
 from ._gradients import edges
 from ._gray import Image, as_gray_images, pixels_of
 
@@ -41,8 +42,6 @@ def nabf(fused: Image, sources: Sequence[Image], *, data_range: float | None = N
         significance using discrete cosine harmonic wavelet transform", Signal, Image and Video
         Processing 7 (2013), whose modified form this is.
     """
-    from ._edge_kernels import edge_weights, total, weigh_artefacts
-
     images = pixels_of(*as_gray_images(fused, sources, data_range))
 
     def strip(rows: slice) -> Array:
@@ -50,13 +49,7 @@ def nabf(fused: Image, sources: Sequence[Image], *, data_range: float | None = N
             edges(image, rows, cv2.BORDER_REFLECT_101, signed=False) for image in images
         )
         strongest = np.max([source[0] for source in others], axis=0)
-        weights, sums = np.empty_like(strongest), np.zeros(2)
-        for source in others:
-            edge_weights(source[0], weights)
-            sums[1] += total(weights)
-            weigh_artefacts(source, result, strongest, weights)
-            sums[0] += total(weights)
-        return sums
+        return np.asarray(sum(added_edges(source, result, strongest) for source in others))
 
     lost, weight = sum_over_strips(strip, len(images[0]))
     return float(lost / weight)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array
+from .._native.metrics import add_kept_contrast, mask_contrast
 from ._gray import GrayImage, Image, as_gray_images, map_images, undefined
 from ._perception import cycles, from_spectrum, spectrum, stretched
 
@@ -38,8 +39,6 @@ def qcb(fused: Image, sources: Sequence[Image], *, data_range: float | None = No
         Image and Vision Computing 27 (2009). The stretch and the frequency scale are those of Zheng
         Liu's toolbox.
     """
-    from ._contrast_kernels import add_kept_contrast, sum_of_ratios
-
     result, planes = as_gray_images(fused, sources, data_range)
     for plane in (result, *planes):
         if not stretched(plane).any():
@@ -49,12 +48,10 @@ def qcb(fused: Image, sources: Sequence[Image], *, data_range: float | None = No
     kept, salience = np.zeros((2, fused_contrast.size))
     for contrast in contrasts:
         add_kept_contrast(contrast, fused_contrast, kept, salience)
-    return sum_of_ratios(kept, salience) / fused_contrast.size
+    return float(np.divide(kept, salience, out=kept).mean())
 
 
 def _masked_contrast(plane: GrayImage) -> Array:
-    from ._contrast_kernels import mask_contrast
-
     shape = plane.pixels.shape
     seen = from_spectrum(spectrum(plane) * _sensitivity(shape), shape)
     centre, surround = _blur(seen, 2).ravel(), _blur(seen, 4).ravel()

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array
-from ._gradients import magnitude, sobel
+from .._native.metrics import magnitude
+from ._gradients import sobel
 from ._gray import GrayImage, Image, as_gray_images, map_images, undefined
 from ._perception import cycles, from_spectrum, spectrum, stretched
 

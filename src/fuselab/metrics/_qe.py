@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array
-from ._gradients import magnitude
+from .._native.metrics import magnitude
 from ._gray import GrayImage, Image, as_gray_images, map_images, too_small
 from ._qw import WINDOW, qw, weighted_quality
 

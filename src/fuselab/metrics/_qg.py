@@ -9,6 +9,7 @@ import numpy as np
 from .._core.arrays import Array
 from .._core.options import check_choice
 from .._filters.windows import sum_over_strips
+from .._native.metrics import kept_edges
 from ._gradients import edges
 from ._gray import Image, as_gray_images, undefined
 
@@ -48,19 +49,16 @@ def qg(
         C. S. Xydeas and V. Petrovic, "Objective image fusion performance measure", Electronics
         Letters 36 (2000).
     """
-    from ._edge_kernels import kept_edges, total
-
     check_choice(variant, ("liu", "hong"), "variant of qg")
     result, planes = as_gray_images(fused, sources, data_range)
     hong = variant == "hong"
 
     def strip(rows: slice) -> Array:
         fused_edges = edges(result.pixels, rows, cv2.BORDER_CONSTANT, signed=not hong)
-        kept, sums = np.empty_like(fused_edges[0]), np.zeros(2)
+        sums = np.zeros(2)
         for plane in planes:
             source_edges = edges(plane.pixels, rows, cv2.BORDER_CONSTANT, signed=not hong)
-            kept_edges(source_edges, fused_edges, hong, kept)
-            sums += total(kept), total(source_edges[0])
+            sums += kept_edges(source_edges, fused_edges, hong)
         return sums
 
     kept, strength = sum_over_strips(strip, len(result.pixels))

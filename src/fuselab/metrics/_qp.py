@@ -1,6 +1,5 @@
 """Zhao, Laganiere and Liu's phase congruency metric."""
 
-import gc
 import math
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,6 +9,7 @@ import numpy as np
 from .._core.arrays import Array
 from .._filters.phase_congruency import PhaseCongruency
 from .._filters.windows import gaussian, is_large, moments, sum_over_strips
+from .._native.metrics import keep_best_correlation
 from ._gray import Image, as_gray_images, in_turn, too_small, undefined
 
 _SALIENT = 0.1
@@ -49,8 +49,6 @@ def qp(fused: Image, sources: Sequence[Image], *, data_range: float | None = Non
     shape = result.pixels.shape
     congruency = PhaseCongruency(shape) if is_large(shape) else _small_filters(shape)
     fused_maps = congruency(result.pixels)
-    if is_large(shape):
-        gc.collect()  # compiling a kernel leaves cycles that hold its callers' arrays
     best, strongest = np.full((2, len(fused_maps), *shape), -np.inf, np.float32)
     for plane in in_turn("qp", result, planes):
         maps = congruency(plane.pixels)
@@ -68,8 +66,6 @@ def qp(fused: Image, sources: Sequence[Image], *, data_range: float | None = Non
 
 def _keep_best_correlations(fused_maps: list[Array], maps: list[Array], best: Array) -> Array:
     """Raise ``best`` to these maps' local correlations, and give the sum of each of its planes."""
-    from ._similarity_kernels import keep_best_correlation
-
     height, reach = len(maps[0]), _WINDOW.size // 2
 
     def strip(rows: slice) -> list[float]:

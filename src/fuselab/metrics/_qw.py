@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from .._core.arrays import Array
 from .._filters.windows import box, sum_over_windows
+from .._native.metrics import piella_sums
 from ._gray import Image, as_gray_images, pixels_of, too_small
 
 WINDOW = 8
@@ -41,8 +42,6 @@ def qw(fused: Image, sources: Sequence[Image], *, data_range: float | None = Non
 
 def weighted_quality(images: list[Array]) -> float:
     """Of the first image, against the rest."""
-    from ._similarity_kernels import piella_sums
-
     quality, weight = sum_over_windows(
         lambda local: piella_sums(local.mean, local.variance, local.with_first), images, box(WINDOW)
     )

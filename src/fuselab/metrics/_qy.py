@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from .._filters.windows import gaussian, positions, sum_over_windows
+from .._native.metrics import yang_sum
 from ._gray import Image, as_gray_images, check_two_sources, pixels_of, too_small
 
 
@@ -31,8 +32,6 @@ def qy(fused: Image, sources: Sequence[Image], *, data_range: float | None = Non
         C. Yang, J. Zhang, X. Wang and X. Liu, "A novel similarity based quality metric for image
         fusion", Information Fusion 9 (2008).
     """
-    from ._similarity_kernels import yang_sum
-
     result, planes = as_gray_images(fused, sources, data_range)
     check_two_sources("qy", len(planes))
     taps = gaussian(7, 1.5)

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from .._native.metrics import FLAT
 from ._gray import Image, as_gray_images, check_two_sources, undefined
-from ._statistics import FLAT, covariance, difference_variance, variance
+from ._statistics import covariance, difference_variance, variance
 
 
 def scd(fused: Image, sources: Sequence[Image], *, data_range: float | None = None) -> float:

@@ -10,6 +10,7 @@ from .._core.arrays import Array
 from .._core.errors import FuselabError
 from .._core.options import check_choice
 from .._filters.windows import box, gaussian, positions, sum_over_windows
+from .._native.metrics import ssim_sums
 from ._gray import GrayImage, Image, as_gray_images, pixels_of, too_small
 
 _WINDOWS = {"gaussian": gaussian(11, 1.5), "padded": gaussian(11, 1.5), "box": box(7)}
@@ -74,8 +75,6 @@ def shared_similarities(
 
 def similarities(images: list[Array], window: str = "gaussian", peak: float = 255) -> Array:
     """For each image after the first: its SSIM with the first, and that without luminance."""
-    from ._similarity_kernels import ssim_sums
-
     taps, c1, c2 = _WINDOWS[window], (0.01 * peak) ** 2, (0.03 * peak) ** 2
     if window == "padded":
         images = [np.pad(image, taps.size // 2, mode="edge") for image in images]

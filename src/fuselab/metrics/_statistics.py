@@ -9,8 +9,6 @@ import numpy as np
 from .._core.arrays import Array
 from ._gray import GrayImage
 
-FLAT = 1e-9  # a variance under this is float64's rounding on 0..255
-
 
 def mean_and_variance(plane: GrayImage) -> tuple[float, float]:
     def compute() -> tuple[float, float]:

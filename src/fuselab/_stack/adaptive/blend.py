@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._filters.planes import in_bands
+from ..._native.pyramids import admit, blend_band, track_noise
 from .finest import FinestLevel
 
 
@@ -32,26 +33,25 @@ class RunningBlend:
 
     def add(self, gaussians: list[Array], focus: list[Array]) -> None:
         """Mix in a frame's pyramid by its ``focus`` at levels 1 and up, which is overwritten."""
-        from . import kernels
 
-        def admit(level: int, rows: slice) -> Array:
+        def share_of(level: int, rows: slice) -> Array:
             own, best = focus[max(level - 1, 0)][rows], self.best_focus[max(level - 1, 0)][rows]
             share = np.empty_like(own)
-            kernels.admit(own, self._powers[level], best, self._totals[level][rows], share)
+            admit(own, self._powers[level], best, self._totals[level][rows], share)
             if level < len(self.noise_left):
-                kernels.track_noise(share, self.noise_left[level][rows])
+                track_noise(share, self.noise_left[level][rows])
             if level:
                 np.maximum(best, own, out=best)
             return share
 
         def blend_level(level: int, rows: slice) -> None:
-            finest_share = admit(0, rows) if level == 1 else None
-            share, blend = admit(level, rows), self.levels[level - 1]
+            finest_share = share_of(0, rows) if level == 1 else None
+            share, blend = share_of(level, rows), self.levels[level - 1]
             if finest_share is not None:
                 focus[0][rows] = finest_share
             if level + 1 < len(gaussians):
                 coarser = gaussians[level + 1]
-                kernels.blend_band(gaussians[level], coarser, share, rows.start, blend)
+                blend_band(gaussians[level], coarser, share, rows.start, blend)
             else:
                 top = blend[:, rows]
                 top += share * (gaussians[level][:, rows] - top)

@@ -8,6 +8,7 @@ from ..._core.arrays import Array
 from ..._core.work import for_each, spans
 from ..._filters.planes import band_rows, in_bands
 from ..._filters.pyramid import add_expanded, expand_band, halved, reduce
+from ..._native.pyramids import apply_gains, band_energies, reduce_rows
 from .blend import RunningBlend
 from .noise import Noise
 from .tuning import BAND_NOISE, removable, tuned
@@ -58,9 +59,6 @@ def collapse(blend: RunningBlend, denoising: Denoising) -> Array:
 
 def _shrink(band: Array, noise_left: Array, level: int, denoising: Denoising) -> None:
     """Fade luma and chroma where their energy is no more than the noise that blending left."""
-    from ..._filters.pyramid_kernels import reduce_rows
-    from . import kernels
-
     variances = [
         removable(denoising.noise.luma, denoising.white) * tuned().luma_shrink[level],
         denoising.noise.chroma * tuned().chroma_shrink[level],
@@ -74,7 +72,7 @@ def _shrink(band: Array, noise_left: Array, level: int, denoising: Denoising) ->
     def find_gains(rows: slice) -> None:
         first, stop = max(2 * rows.start - 2, 0), min(2 * rows.stop + 1, height)
         energies = np.empty((2, stop - first, width), np.float32)
-        kernels.band_energies(band, first, energies)
+        band_energies(band, first, energies)
         for part in np.flatnonzero(expected):
             gain = gains[part, rows]
             reduce_rows(energies[part], first, height, rows.start, gain)
@@ -83,6 +81,6 @@ def _shrink(band: Array, noise_left: Array, level: int, denoising: Denoising) ->
 
     in_bands(find_gains, gains.shape)
     in_bands(
-        lambda rows: kernels.apply_gains(band, rows.start, expand_band(gains, rows, width)),
+        lambda rows: apply_gains(band, rows.start, expand_band(gains, rows, width)),
         band.shape,
     )

@@ -6,6 +6,7 @@ from ..._core.arrays import Array
 from ..._core.spool import Spool
 from ..._core.work import for_each, spans
 from ..._filters.planes import band_rows
+from ..._native.pyramids import blend_frame
 
 _MOST_IN_MEMORY = 800e6  # bytes
 _EIGHT_BIT_UNIT = 256
@@ -37,7 +38,6 @@ class FinestLevel:
 
     def add(self, planes: Array, share: Array) -> None:
         """Mix a frame in by a ``share`` at half size."""
-        from .kernels import blend_frame
 
         def blend_band(number: int) -> None:
             rows = self.bands[number]
@@ -50,7 +50,7 @@ class FinestLevel:
                 extremes[:, :, :count] = first
                 np.multiply(first, self._unit.astype(mean.dtype), out=mean[:, :count])
             else:
-                blend_frame(planes, share, rows.start, rows.stop, self._unit, mean, extremes)
+                blend_frame(planes, share, rows, mean, extremes)
             if self._on_disk:
                 self._means[number], self._extremes[number] = mean, extremes
 

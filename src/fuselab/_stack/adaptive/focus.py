@@ -8,6 +8,7 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._filters.planes import in_bands
 from ..._filters.pyramid import add_expanded, halved, reduce
+from ..._native.pyramids import add_contrast, reduce_rows
 from ..depth.record import ContrastRecord
 from .near import NearFirst
 from .noise import Noise
@@ -51,8 +52,6 @@ def measure_focus(
 
     ``gain`` is what the frame was multiplied by to match its exposure, noise and all.
     """
-    from . import kernels
-
     constants = tuned()
 
     def terms(level: int) -> Array:
@@ -61,21 +60,21 @@ def measure_focus(
         floor = constants.floors[level] + (1 - gain**2) * _noise_energy(level, noise)
         return np.array([weight**2 * term for term in (1 / noise.luma, chroma / noise.luma, floor)])
 
-    def add_contrast(level: int, plane: Array, rows: slice) -> None:
-        kernels.add_contrast(gaussians[level], rows.start, False, terms(level), plane[0, rows])
+    def add_level(level: int, plane: Array, rows: slice) -> None:
+        add_contrast(gaussians[level], rows.start, False, terms(level), plane[0, rows])
 
     pooled = [_finest_contrast(gaussians[0], terms(0))]
     if near_first:
         near_first.watch(pooled[0][0])
-    in_bands(partial(add_contrast, 1, pooled[0]), pooled[0].shape)
+    in_bands(partial(add_level, 1, pooled[0]), pooled[0].shape)
     pooled.append(reduce(pooled[0]))
     fine = reduce(pooled[1])
     middle = np.zeros_like(pooled[1])
-    in_bands(partial(add_contrast, 2, middle), middle.shape)
+    in_bands(partial(add_level, 2, middle), middle.shape)
     local = None if record is None else record.pooled(pooled[0], pooled[1], middle)
     pooled[1] += middle
     coarse = np.zeros_like(fine)
-    in_bands(partial(add_contrast, 3, coarse), coarse.shape)
+    in_bands(partial(add_level, 3, coarse), coarse.shape)
     pooled.append(reduce(pooled[1]) + coarse)
     while len(pooled) < len(gaussians) - 1:
         pooled.append(reduce(pooled[-1]))
@@ -93,16 +92,13 @@ def _noise_energy(level: int, noise: Noise) -> float:
 
 def _finest_contrast(planes: Array, terms: Array) -> Array:
     """Level 0's contrast, reduced band by band so that it is never held at full size."""
-    from ..._filters.pyramid_kernels import reduce_rows
-    from . import kernels
-
     _, height, width = planes.shape
     reduced = np.empty(halved((1, height, width)), np.float32)
 
     def measure_band(rows: slice) -> None:
         first, stop = max(2 * rows.start - 2, 0), min(2 * rows.stop + 1, height)
         contrast = np.zeros((stop - first, width), np.float32)
-        kernels.add_contrast(planes, first, True, terms, contrast)
+        add_contrast(planes, first, True, terms, contrast)
         reduce_rows(contrast, first, height, rows.start, reduced[0, rows])
 
     in_bands(measure_band, reduced.shape)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._core.work import ordered_map
+from ..._native.stack import find_spikes
 from .tracks import Tracks
 
 _LEAST_EXCESS = 0.05  # of white
@@ -19,14 +20,11 @@ Point = tuple[int, int]
 
 def spikes(frame: Array, white: float) -> set[Point]:
     """The ``(x, y)`` of the pixels that stand out most from all around them."""
-    from .kernels import find_spikes
-
     if frame.dtype not in (np.uint8, np.uint16):
         frame = frame.astype(np.float32, copy=False)
     height, width, channels = np.atleast_3d(frame).shape
-    found = np.empty((height * width // 16, 3), np.float32)
-    rows = np.require(frame.reshape(height, -1), requirements=["C", "W"])
-    found = found[: find_spikes(rows, channels, _LEAST_EXCESS * white, found)]
+    rows = np.require(frame.reshape(height, -1), requirements=["C", "A"])
+    found = find_spikes(rows, channels, _LEAST_EXCESS * white, height * width // 16)
     strongest = np.argsort(-found[:, 2], kind="stable")[: max(height * width // _ONE_IN, 100)]
     return {(x, y) for x, y in found[strongest, :2].astype(int).tolist()}
 

@@ -8,6 +8,7 @@ import numpy as np
 from ...._core.arrays import Array
 from ...._filters.disc import disc
 from ...._filters.planes import in_bands
+from ...._native.stack import defocus_rows, run_ends
 
 WIDEST = 32  # pixels of radius; a wider blur is drawn as this one
 _WHOLE_CHORDS = 4  # a wider disc's chords end on whole pixels, which halves the work
@@ -24,20 +25,16 @@ def to_light(planes: Array, gamma: float) -> Array:
 
 def defocused(light: Array, radii: Array, gamma: float, channels: int) -> Array:
     """Planes on 0..1. ``radii`` are positive in front of the focus, and negative behind it."""
-    from . import kernels
-
     table, chords = _layers()
     height, width = radii.shape
     places = (np.clip(radii, -WIDEST, WIDEST) + (WIDEST + _FINEST_STEP / 2)) / _FINEST_STEP
-    labels, ends = table[places.astype(np.int32)], np.empty(radii.shape, np.int32)
-    kernels.run_ends(labels, ends)
+    labels = table[places.astype(np.int32, order="C")]
+    ends = run_ends(labels)
     reach = int(np.count_nonzero(chords[[labels.min(), labels.max()], :, 1], axis=1).max())
     planes = np.empty((channels, height, width), np.float32)
 
     def render_band(rows: slice) -> None:
-        seen = np.empty((rows.stop - rows.start, width, 4), np.float32)
-        lines, out = light.reshape(height, -1), seen.reshape(len(seen), -1)
-        kernels.defocus_rows(lines, labels, ends, chords, reach, rows.start, out)
+        seen = defocus_rows(light, labels, ends, chords, reach, rows)
         opacity = np.maximum(seen[..., 3], 1e-6)
         for channel in range(channels):
             planes[channel, rows] = np.maximum(seen[..., channel] / opacity, 0) ** (1 / gamma)

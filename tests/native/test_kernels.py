@@ -1,0 +1,413 @@
+"""Each kernel against a plain statement of it, on tiny and prime sizes and every pixel type."""
+
+import math
+
+import cv2
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.testing import assert_allclose, assert_array_equal
+
+from fuselab._core.arrays import GRAY_WEIGHTS
+from fuselab._native import align, bilateral, filters, metrics, pyramids, stack, thermal
+
+SIZES = [(1, 1), (1, 2), (2, 1), (2, 2), (3, 37), (31, 2), (13, 67), (5, 173)]
+every_pixel_type = pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
+
+pytestmark = pytest.mark.usefixtures("each_variant")
+
+
+@pytest.fixture(params=SIZES, ids=str)
+def size(request):
+    return request.param
+
+
+@pytest.fixture
+def draw(size):
+    rng = np.random.default_rng(size)
+
+    def values(*shape, dtype=np.float32, low=0.0, high=None):
+        top = high or (65535 if dtype == np.uint16 else 255)
+        return rng.uniform(low, top, shape).astype(dtype)
+
+    return values
+
+
+def close(found, expected, share=2e-6):
+    assert np.shape(found) == np.shape(expected)
+    assert_allclose(found, expected, rtol=0, atol=share * max(np.abs(expected).max(initial=0), 1))
+
+
+def windows(image, side):
+    return sliding_window_view(image, (side, side), axis=(-2, -1))
+
+
+def blurred(planes, taps):
+    rim = [(0, 0)] * (planes.ndim - 2) + [(len(taps) // 2,) * 2] * 2
+    padded = np.pad(planes.astype(float), rim, "reflect")
+    return np.tensordot(windows(padded, len(taps)), np.outer(taps, taps))
+
+
+def expanded(planes, size):
+    for axis in -2, -1:
+        rows = np.moveaxis(planes.astype(float), axis, 0)
+        padded = np.array([rows[min(1, len(rows) - 1)], *rows, rows[-1]])
+        even, odd = (padded[:-2] + 6 * rows + padded[2:]) / 8, (rows + padded[2:]) / 2
+        planes = np.moveaxis(np.stack([even, odd], 1).reshape(-1, *rows.shape[1:]), 0, axis)
+    return planes[..., : size[0], : size[1]]
+
+
+def half(size):
+    return [(side + 1) // 2 for side in size]
+
+
+def lanczos(source, rows):
+    taps = np.floor(rows).astype(int) + np.arange(-2, 4)[:, None, None]
+    weights = np.sinc(rows - taps) * np.sinc((rows - taps) / 3)
+    values = source[:, taps.clip(0, source.shape[1] - 1), np.arange(rows.shape[1])]
+    return (values * weights).sum(axis=1) / weights.sum(axis=0)
+
+
+@every_pixel_type
+def test_resampling(size, draw, dtype):
+    source, out = draw(3, *size, dtype=dtype), np.empty((3, *size), np.float32)
+    y, x = np.indices(size)
+    rows = (0.11 * x + 0.9 * y - 3.3) / (1 + 0.001 * x)
+    align.resample_columns(source, np.array([[0.11, 0.9, -3.3, 0], [0.001, 0, 1, 0]]), out)
+    close(out, lanczos(source, rows), 0.03)  # the kernel is a cubic fit that keeps ramps straight
+    again = np.empty_like(out)
+    align.resample_columns_at(source, rows.astype(np.float32), again)
+    close(again, out, 2e-5)
+    align.resample_columns_at(source, (y + 1).astype(np.float32), out)
+    assert_array_equal(out, source[:, np.minimum(np.arange(size[0]) + 1, size[0] - 1)])
+
+
+def test_source_places_and_crossings(size, draw):
+    offsets = draw(*size, 2, high=0.3)
+    matrix = np.array([[1.1, 0.1, 2], [0.2, 0.9, -1], [1e-4, 2e-4, 1]])
+    xs, ys = align.source_places(offsets, matrix)
+    grid = np.dstack(np.indices(size)[::-1]) + offsets
+    close(np.dstack([xs, ys]), cv2.perspectiveTransform(grid, matrix))
+    align.crossings(xs, ys, out := np.empty((size[0], size[1] + 5), np.float32))
+    close(out, [np.interp(range(size[1] + 5), x, y) for x, y in zip(xs, ys, strict=True)], 1e-5)
+
+
+@every_pixel_type
+def test_storing(size, draw, dtype):
+    values, gains = draw(*size, low=-50, high=300), draw(size[0], low=0.5, high=2)
+    align.store_gained(values, gains, 3, 250, out := np.empty(size, dtype))
+    assert_allclose(out, np.clip(values * gains[:, None], 3, 250), atol=0.5 * (out.itemsize < 4))
+
+
+@pytest.mark.parametrize("side", [1, 2, 7])
+def test_patch_moments(size, draw, side):
+    fixed, moved = draw(2, size[0] + side + 1, size[1] + side + 1, high=1)
+    moments, centres = align.patch_moments(fixed, moved, side)
+    mean = (fixed + moved.astype(float)) / 2
+    dy, dx = np.gradient(mean)
+    terms = np.array([mean * 0 + 1, mean, cv2.Laplacian(mean, -1), dx, dy, fixed - moved])
+    assert len(moments) == ((size[0] - 1) // side + 1) * ((size[1] - 1) // side + 1)
+    for found, (x, y) in zip(moments, (centres - (side - 1) / 2).astype(int), strict=True):
+        patch = terms[:, y : y + side, x : x + side].reshape(6, -1).copy()
+        patch[1] -= mean[y + side // 2, x + side // 2]
+        close(found, patch @ patch.T)
+
+
+@every_pixel_type
+def test_reducing_and_expanding(size, draw, dtype):
+    plane, small = draw(*size, dtype=dtype), np.empty(half(size), np.float32)
+    pyramids.reduce_rows(plane, 0, size[0], 0, small)
+    close(small, blurred(plane, BINOMIAL)[::2, ::2])
+    pyramids.expand_rows(small, 0, large := np.empty(size, np.float32))
+    close(large, expanded(small, size))
+
+
+def luma_and_chroma(band):
+    return np.array([band.mean(axis=0) ** 2, band.var(axis=0)])
+
+
+@every_pixel_type
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("finest", [False, True])
+def test_contrast(size, draw, dtype, channels, finest):
+    planes, out = draw(channels, *size, dtype=dtype), np.ones(size, np.float32)
+    pyramids.add_contrast(planes, 0, finest, np.array([2.0, 3, 5]), out)
+    once = blurred(planes, np.array([1, 2, 1]) / 4)
+    band = 3 * (once - blurred(planes, BINOMIAL)) if finest else planes - once
+    close(out, 1 + np.sqrt(np.tensordot([2, 3], luma_and_chroma(band), 1) + 5), 1e-5)
+
+
+@pytest.mark.parametrize("power", [1, 5, 64])
+def test_shares_are_a_weighted_mean(size, draw, power):
+    focus = draw(3, *size, low=1, high=1.1)
+    best, total, share, noise = np.zeros((4, *size), np.float32)
+    for frame in focus:
+        pyramids.admit(frame, power, best, total, share)
+        pyramids.track_noise(share, noise)
+        np.maximum(best, frame, out=best)
+    weights = focus.astype(float) ** power
+    weights /= weights.sum(axis=0)
+    close(share, weights[-1], 2e-5)
+    close(noise, (weights**2).sum(axis=0), 2e-5)
+
+
+def test_blending_a_band_and_its_gains(size, draw):
+    (planes, blend), coarser, share = draw(2, 3, *size), draw(3, *half(size)), draw(*size, high=1)
+    expected = blend + share * (planes - expanded(coarser, size) - blend)
+    pyramids.blend_band(planes, coarser, share, 0, blend)
+    close(blend, expected)
+    pyramids.band_energies(blend, 0, energies := np.empty((2, *size), np.float32))
+    close(energies, luma_and_chroma(expected), 1e-5)
+    gains, mean = draw(2, *size, high=1), expected.mean(axis=0)
+    pyramids.apply_gains(blend, 0, gains)
+    close(blend, gains[0] * mean + gains[1] * (expected - mean), 1e-5)
+
+
+@every_pixel_type
+def test_blending_a_frame(size, draw, dtype):
+    (old, new), share = draw(2, 3, *size, dtype=dtype), draw(*half(size), high=1)
+    unit = 256 if dtype == np.uint8 else 1
+    mean, extremes = old.astype(np.uint16 if unit > 1 else np.float32) * unit, np.array([old, old])
+    pyramids.blend_frame(new, share, slice(0, size[0]), mean, extremes)
+    close(mean / unit, old + expanded(share, size) * (new - old.astype(float)), 5e-4)
+    assert_array_equal(extremes, np.sort([old, new], axis=0))
+
+
+@every_pixel_type
+@pytest.mark.parametrize("channels", [1, 3])
+def test_spikes(size, draw, dtype, channels):
+    image = draw(*size, channels, dtype=dtype, high=40)
+    image[2::6, 2::5, -1] = 200
+    expected = []
+    for y, x in np.ndindex(max(size[0] - 4, 0), max(size[1] - 4, 0)):
+        around = image[y : y + 5, x : x + 5, -1].astype(float)
+        if around[2, 2] == 200:
+            around[1:4, 1:4] = 0
+            expected.append([x + 2, y + 2, 200 - around.max()])
+    found = stack.find_spikes(image.reshape(size[0], -1), channels, 100, 999)
+    close(found, np.reshape(expected, (-1, 3)))
+
+
+def test_defocus(size, draw):
+    light, labels = draw(*size, 4, high=1), draw(*size, dtype=np.uint8, high=2)
+    chords = np.array([[[0, 1], [0, 0]], [[1.5, 0.1], [1, 0.05]]], np.float32)
+    discs = [[[1.0]], [[0, 0.05, 0.05, 0.05, 0], [0.05, 0.1, 0.1, 0.1, 0.05], [0, *[0.05] * 3, 0]]]
+    seen = 0
+    for label, disc in enumerate(discs):
+        own = light * (labels == label)[..., None]
+        layer = cv2.filter2D(own, -1, np.array(disc), borderType=cv2.BORDER_CONSTANT)
+        seen = seen * (1 - layer[..., 3:]) + layer
+    ends = stack.run_ends(labels)
+    close(stack.defocus_rows(light, labels, ends, chords, 1, slice(0, size[0])), seen, 1e-5)
+
+
+def test_the_networks_loops(size, draw):
+    rows = draw(size[0] + 2, size[1] + 2)
+    stack.gather_taps(rows, 3, taps := np.empty((9, math.prod(size)), np.float32))
+    assert_array_equal(taps, windows(rows, 3).reshape(-1, 9).T)
+    bias, weights = draw(2, 9, low=-200, high=1)
+    stack.rectify_and_sum(taps, bias, weights, out := np.empty(size[1], np.float32))
+    close(out, weights @ np.maximum(taps + bias[:, None], 0)[:, : size[1]])
+    responses, pooled = draw(2, 52, size[1] + 25, low=-9), np.empty((4, 26 * size[1]), np.float32)
+    upper, lower = (np.reshape(part, (2, -1)) for part in np.split(responses, 2, axis=1))
+    stack.pool_band(upper, lower, size[1], pooled)
+    views = windows(responses, 26)[:, :26]
+    assert_array_equal(pooled, np.reshape([views.max((3, 4)), views.min((3, 4))], (4, -1)))
+
+
+@pytest.mark.parametrize("points", [[[0.5, 1]], [[-3, 0], [9, 2.5], [40, -7]]])
+def test_the_brush(size, points):
+    stack.cover(np.array(points, float), 3, 0.5, out := np.empty(size))
+    steps = np.linspace(0, len(points) - 1, 4001)
+    x, y = (np.interp(steps, range(len(points)), axis) for axis in np.transpose(points))
+    rows, columns = np.indices(size)[..., None]
+    share = np.clip((3 - np.hypot(columns - x, rows - y).min(axis=2)) / 1.5, 0, 1)
+    close(out, share**2 * (3 - 2 * share), 1e-4)
+
+
+def test_thermal_votes_and_brightness(size, draw):
+    heat, luma, out = draw(3, *size)
+    thermal.steeper(heat, luma, 3, out)
+    a, b = (
+        np.hypot(image[1:-1, 2:] - image[1:-1, :-2], image[2:, 1:-1] - image[:-2, 1:-1])
+        for image in (heat, luma)
+    )
+    votes = np.zeros(size)
+    votes[1:-1, 1:-1] = (a - b) / (a + b + 6)
+    close(out, votes)
+    curves, lead = draw(257, 3, high=1) * np.float32([255, 1, 1]), draw(*size, low=-20, high=20)
+    thermal.brighter(heat, luma, curves, lead, out)
+    toned, lift, gives = (np.interp(heat, range(257), curve) for curve in curves.T)
+    seen = luma + lift * (255 - luma)
+    seen -= lead.clip(0) * (1 - seen / 255)
+    close(out, np.maximum(toned + lead.clip(None, 0) * gives, seen))
+
+
+@every_pixel_type
+@pytest.mark.parametrize("result", [np.uint8, np.uint16, np.float32])
+def test_recolouring(size, draw, dtype, result):
+    luma, colours, out = (
+        draw(*size),
+        draw(*size, 3, dtype=dtype, high=255),
+        np.empty((*size, 3), result),
+    )
+    thermal.recolour(luma, colours.reshape(size[0], -1), 1, 200, out.reshape(size[0], -1))
+    chroma = colours - (colours @ GRAY_WEIGHTS)[..., None]
+    room = np.where(chroma > 0, 255 - luma[..., None], luma[..., None]) / (np.abs(chroma) + 1e-9)
+    expected = (luma[..., None] + room.min(axis=2, keepdims=True).clip(0, 1) * chroma) * 200 / 255
+    assert_allclose(out, expected, atol=0.501 if out.itemsize < 4 else 1e-3)
+
+
+@pytest.mark.parametrize("shift", [0, 2])
+def test_the_bilateral_grid(size, draw, shift):
+    levels, (target, weights) = (
+        draw(*size, dtype=np.uint16, high=3),
+        draw(2, *size, low=0.5, high=1),
+    )
+    grid = bilateral.Grid(3, 5, shift)
+    vertices, sums = bilateral.splat(grid, levels, target, weights)
+    limits = {"scaling_steps": 10, "iterations": 500, "tolerance": 1e-9}
+    values = bilateral.solve_grid(grid, vertices, sums, smoothness=2, **limits)
+    bilateral.add_slice(grid, vertices, values, levels, 0, out := np.zeros(size, np.float32))
+
+    places = np.dstack([*(np.indices(size) - shift) // 5, levels]).reshape(-1, 3)
+    found, owner, mass = np.unique(places, axis=0, return_inverse=True, return_counts=True)
+    blur = (np.abs(found[:, None] - found).sum(axis=2) == 1) + 6 * np.eye(len(found))
+    scale = np.ones(len(found))
+    for _ in range(10):
+        scale = np.sqrt(scale * mass / (blur @ scale))
+    ties = np.outer(scale, scale) * blur
+    own, wanted = (np.bincount(owner.ravel(), v.ravel()) for v in (weights, weights * target))
+    solved = np.linalg.solve(2 * (np.diag(ties.sum(axis=1)) - ties) + np.diag(own), wanted)
+    close(out, solved[owner].reshape(size))
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 5, 7, 8, 9, 11, 13, 17])
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
+def test_window_moments(size, draw, dtype, count):
+    images, taps = draw(2, size[0] + count - 1, size[1] + count - 1, dtype=dtype), np.hamming(count)
+    taps /= taps.sum()
+    a, b = images.astype(float)
+    means = np.tensordot(windows(np.array([a, b, a * b]), count), np.outer(taps, taps))
+    means[2] -= means[0] * means[1]
+    close(filters.window_moments(images, taps, np.array([[0, 1]])), means, 1e-12)
+    if dtype != np.float32:
+        close(filters.alternate_means(images[0], taps), means[0, ::2, ::2], 1e-12)
+
+
+def test_phase_congruency(size, draw):
+    count = math.prod(size)
+    responses = draw(4, 2 * count, low=-9, high=9).view(np.complex64)
+    direction, radial = draw(2, count, low=-3.14, high=3.14)
+    spread = filters.angular_spread(direction, 1)
+    close(spread, np.exp(-0.5 * (np.angle(np.exp(1j * (direction - 1))) / (np.pi / 7.2)) ** 2))
+    filters.apply_filter(responses[0], spread, radial, out := np.empty(count, np.complex64))
+    close(out, responses[0] * spread * radial)
+    close(filters.median_power(responses[0]), np.median(np.abs(responses[0]) ** 2))
+
+    total, sizes = responses.sum(axis=0), np.abs(responses)
+    turned = responses * total.conj() / (np.abs(total) + 1e-4)
+    width = sizes.mean(axis=0) / (sizes.max(axis=0) + 1e-4)
+    energy = ((turned.real - np.abs(turned.imag)).sum(0) - 1).clip(0) / (1 + np.exp(5 - 10 * width))
+    found = filters.weighted_energy(responses, 1)
+    close(found, [energy, sizes.sum(axis=0)], 1e-5)
+    filters.add_moments(*found, 1, *(moments := np.zeros((3, count), np.float32)))
+    shares = [np.cos(1) ** 2 / 3, np.sin(1) ** 2 / 3, np.sin(2) / 12]
+    close(moments, np.outer(shares, (found[0] / found[1]) ** 2))
+
+
+def test_pursuit(size, draw):
+    atoms, signals = draw(7, size[1], low=-1, high=1), draw(*size, low=-1, high=1)
+    atoms /= np.linalg.norm(atoms, axis=1, keepdims=True)
+    chosen, values = np.zeros((size[0], 2), np.int32), np.zeros((size[0], 2), np.float32)
+    extended = (np.hstack([rows @ atoms.T, rows]) for rows in (signals, atoms))
+    filters.pursue(*extended, 1e-4, chosen, values)
+    for signal, found, weights in zip(signals, chosen, values, strict=True):
+        taken, fit = [], 0 * signal
+        for _ in range(2):
+            taken.append(np.abs(atoms @ (signal - fit)).argmax())
+            fit = np.linalg.lstsq(atoms[taken].T, signal)[0] @ atoms[taken]
+        close(weights @ atoms[found], fit, 1e-3)
+
+
+def test_the_domain_transform(size, draw):
+    values, across, down = draw(3, *size, high=1)
+    expected = values.astype(float)
+    for lines, ties in (expected.T, across.T), (expected, down):
+        for i in range(1, len(lines)):
+            lines[i] += ties[i] * (lines[i - 1] - lines[i])
+        for i in reversed(range(1, len(lines))):
+            lines[i - 1] += ties[i] * (lines[i] - lines[i - 1])
+    filters.smooth(values, across, down)
+    close(values, expected)
+
+
+def test_similarity_and_information(size, draw):
+    count = math.prod(size)
+    mean, variance = draw(2, 3, count, dtype=float, low=1)
+    covariance = draw(3, count, dtype=float, low=-1, high=1) * variance.min(axis=0)
+    with_fused, between = covariance[:2], covariance[2:]
+    light = 2 * mean[0] * mean[1:] / (mean[0] ** 2 + mean[1:] ** 2)
+    structure = 2 * with_fused / (variance[0] + variance[1:])
+    expected = np.transpose([(light * structure).sum(axis=1), structure.sum(axis=1)])
+    close(metrics.ssim_sums(mean, variance, with_fused, 0, 0), expected)
+    mixed, weights = np.average(light * structure, 0, variance[1:]), variance[1:].max(axis=0)
+    close(metrics.piella_sums(mean, variance, with_fused), [mixed @ weights, weights.sum()])
+    alike = 4 * mean[1:].prod(0) * between[0] / ((mean[1:] ** 2).sum(0) * variance[1:].sum(0))
+    yang = np.where(alike >= 0.75, mixed, (light * structure).max(axis=0)).sum()
+    close(metrics.yang_sum(mean, variance, with_fused, between), yang)
+
+    best, salient = np.full(count, -0.1, np.float32), mean[0] > 99
+    kept = np.maximum(best, salient * (between[0] + 1e-4) / (np.sqrt(variance[:2].prod(0)) + 1e-4))
+    close(metrics.keep_best_correlation(variance[:2], between[0], salient, best), kept.sum())
+
+    def information(gain, own, noise):
+        signal = gain**2 * own
+        return np.log10([1 + signal / (variance[0] - signal + noise), 1 + own / noise]).sum(axis=1)
+
+    gains = with_fused.clip(0) / variance[1:]
+    least = np.lexsort([-variance[1:], gains], axis=0)[0], range(count)
+    expected = [information(*one, 2) for one in zip(gains, variance[1:], strict=True)]
+    expected.append(information(gains[least], variance[1:][least], 9))
+    close(metrics.information_sums(variance, with_fused, 2, 9), expected)
+
+
+def test_feature_information_is_a_sum_over_windows(size, draw):
+    source, fused = draw(2, size[0] + 1, size[1] + 1, dtype=float)
+    places = list(np.ndindex(size[0] - 1, size[1] - 1))
+    assert metrics.feature_information(source, source) == len(places)
+    parts = [
+        metrics.feature_information(*(image[y : y + 3, x : x + 3] for image in (source, fused)))
+        for y, x in places
+    ]
+    close(metrics.feature_information(source, fused), sum(parts))
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.float64])
+def test_edges(size, draw, dtype):
+    slopes = draw(2, 2, math.prod(size), low=-99, high=99).round().astype(dtype) * 2 + 1
+    source, fused = (metrics.polar(dx, dy, True, 1e-4) for dx, dy in slopes)
+    close(source, [np.hypot(*slopes[0]), np.arctan(slopes[0, 1] / slopes[0, 0])])
+    close(metrics.magnitude(*slopes[0]), np.hypot(*slopes[0]))
+    ratio = np.minimum(source[0], fused[0]) / np.maximum(source[0], fused[0])
+    agreement = 1 - np.abs(source[1] - fused[1]) * 2 / np.pi
+    kept = 0.9994 * 0.9879 / (1 + np.exp(7.5 - 15 * ratio)) / (1 + np.exp(17.6 - 22 * agreement))
+    close(metrics.kept_edges(source, fused, False), [kept @ source[0], source[0].sum()], 1e-5)
+    weights = np.where(source[0] >= 16, (source[0] / 8) ** 1.5, 0.001)
+    kept = 0.9999 * 0.9995 / (1 + np.exp(9.5 - 19 * ratio)) / (1 + np.exp(11 - 22 * abs(agreement)))
+    lost = weights @ ((1 - np.sqrt(kept)) * (fused[0] > source[0]))
+    close(metrics.added_edges(source, fused, source[0]), [lost, weights.sum()], 1e-5)
+
+
+def test_masked_contrast_and_histograms(size, draw):
+    centre, surround = draw(2, math.prod(size), low=1)
+    contrast = np.abs(centre / surround - 1)
+    metrics.mask_contrast(centre, surround)
+    close(centre, contrast**3 / (contrast**2 + 1e-4))
+    metrics.add_kept_contrast(centre, surround, *(sums := np.zeros((2, centre.size))))
+    ratio = np.minimum(centre, surround) / np.maximum(centre, surround)
+    close(sums, [centre**2 * ratio, centre**2])
+    a, b = draw(2, centre.size, dtype=np.uint8)
+    assert_array_equal(metrics.count_levels(a), np.bincount(a, minlength=256))
+    assert_array_equal(metrics.count_pairs(a, b), np.histogram2d(a, b, [range(257)] * 2)[0])
