@@ -9,7 +9,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class KernelsHook(BuildHookInterface[Any, Any]):
+class KernelsHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         tool = runpy.run_path(str(Path(self.root, "native", "build.py")))
         target = os.environ.get("FUSELAB_TARGET") or tool["this_computer"]()
