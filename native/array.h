@@ -78,7 +78,7 @@ template <class T> constexpr bool is_whole = T(1) / T(2) == T(0);
 // A value that lies within a pixel type's range, rounded if that type is of whole numbers.
 template <class Pixel> INLINE Pixel as_pixel(float value) {
     if constexpr (is_whole<Pixel>) {
-        return Pixel(i32(value + 0.5f));
+        return Pixel(i32(value + 0.5f)); // NOLINT(bugprone-incorrect-roundings): never negative
     } else {
         return value;
     }

@@ -6,7 +6,7 @@ namespace {
 
 constexpr float epsilon = 1e-4f;
 constexpr double angular_sigma = pi / 6 / 1.2;
-constexpr int bin_shift = 19; // leaves the exponent and four bits: sixteen bins to an octave
+constexpr u32 bin_shift = 19; // leaves the exponent and four bits: sixteen bins to an octave
 
 void angular_spread(In<float> direction, double angle, Out<float> out) {
     IN_LANES

@@ -6,9 +6,9 @@
 namespace {
 
 #ifdef __AVX2__
-constexpr int lanes = 8;
+constexpr Index lanes = 8;
 #else
-constexpr int lanes = 4;
+constexpr Index lanes = 4;
 #endif
 
 using Floats = float __attribute__((vector_size(4 * lanes)));

@@ -12,7 +12,7 @@ constexpr float in_span = 1e-6f; // an atom with less energy outside the span ad
 
 // Where the first largest magnitude is. Floats order as their bits do, and those run in lanes.
 Index largest(const float* values, i32 count) {
-    const auto magnitude = [&](i32 i) { return same_bits<i32>(values[i]) & 0x7FFFFFFF; };
+    const auto magnitude = [&](i32 i) { return same_bits<i32>(abs(values[i])); };
     i32 top = 0, first = count;
     for (i32 i = 0; i < count; ++i) top = max(top, magnitude(i));
     for (i32 i = 0; i < count; ++i) first = min(first, magnitude(i) == top ? i : count);

@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr int mantissa_bits = 52;
+constexpr u32 mantissa_bits = 52;
 
 INLINE float exp_near_zero(float t) {
     const float tail = 1.0f / 24 + t * (1.0f / 120 + t * (1.0f / 720 + t * (1.0f / 5040)));
@@ -18,7 +18,7 @@ INLINE float fine_exp(float x) {
     x = clamp(x, -80.0f, 80.0f);
     const float twos = floor(x * float(1 / ln2) + 0.5f);
     const float t = x - twos * exact_part - twos * float(ln2 - exact_part);
-    return exp_near_zero(t) * same_bits<float>((i32(twos) + 127) << 23);
+    return exp_near_zero(t) * same_bits<float>(u32(i32(twos) + 127) << 23U);
 }
 
 // From -16 up, as the 16th power of a series. It is rough only where it is huge.
@@ -48,7 +48,7 @@ INLINE double x_log_x(double x) {
     const uint64_t exponent = (bits + (one - root_half)) >> mantissa_bits;
     const double near_one = same_bits<double>(bits + one - (exponent << mantissa_bits));
     // The exponent is read as the low bits of 2^52, since AVX2 cannot convert 64-bit numbers.
-    const double twos = same_bits<double>(exponent | 0x4330000000000000) - (0x1p52 + 1023);
+    const double twos = same_bits<double>(exponent | 0x4330000000000000U) - (0x1p52 + 1023);
     const double t = (near_one - 1) / (near_one + 1), s = t * t;
     const double tail = 2.0 / 7 + s * (2.0 / 9 + s * (2.0 / 11 + s * (2.0 / 13)));
     return x * (twos * ln2 + t * (2 + s * (2.0 / 3 + s * (2.0 / 5 + s * tail))));

@@ -19,8 +19,8 @@ template <Index Count> class Window {
     INLINE Index pitch() const { return tile_width + (size() + 6) / 8 * 8; }
 
     template <class T> INLINE double weighed(const T* values, Index step) const {
-        const Index last = size() - 1;
-        double total = last % 2 ? 0 : taps[last / 2] * values[last / 2 * step];
+        const Index last = size() - 1, middle = last / 2;
+        double total = last % 2 ? 0 : taps[middle] * values[middle * step];
         for (Index k = 0; k < size() / 2; ++k) {
             total += taps[k] * (values[k * step] + values[(last - k) * step]);
         }

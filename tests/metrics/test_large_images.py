@@ -6,6 +6,7 @@ import pytest
 import fuselab
 from fuselab._filters import windows
 from fuselab._filters.phase_congruency import PhaseCongruency
+from fuselab._native.filters import median_power
 from scenes import texture
 
 

@@ -48,10 +48,8 @@ class PhaseCongruency:
         for angle, gain in zip(_ANGLES, self._noise_gains, strict=True):
             for_each(partial(self._filter, spectrum, angle, responses), self._bands)
             transform(responses, inverse=True)
-            noise = (
-                float(np.sqrt(median_power(responses[0].ravel()) / np.log(2) * gain))
-                * _NOISE_MARGIN
-            )
+            power = median_power(responses[0].ravel())
+            noise = float(np.sqrt(power / np.log(2) * gain)) * _NOISE_MARGIN
             for_each(partial(_add_orientation, responses, angle, noise, sums), self._bands)
         for_each(partial(_finish, sums), self._bands)
         return sums[:3]
