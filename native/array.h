@@ -11,9 +11,12 @@
 // The next loop's rounds do not depend on each other, apart from sums whose order does not matter.
 #ifdef __clang__
 #define IN_LANES _Pragma("clang loop vectorize(assume_safety)")
+// The same, where a sum of doubles would otherwise halve the lanes of the floats around it.
+#define IN_EIGHT_LANES _Pragma("clang loop vectorize(assume_safety) vectorize_width(8)")
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define IN_LANES
+#define IN_EIGHT_LANES
 #define UNROLLED
 #endif
 

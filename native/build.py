@@ -6,6 +6,7 @@ import platform
 import runpy
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -21,8 +22,11 @@ FLAGS = (
     *("-fno-math-errno", "-fno-trapping-math", "-fno-signed-zeros"),
 )
 _ZIG = (sys.executable, "-m", "ziglang", "c++", "-nostdlib++")
-# NumPy's own wheels need x86-64's second level too.
-_X86_VARIANTS = {"baseline": ["-mcpu=x86_64_v2"], "avx2": ["-mcpu=x86_64_v2+avx2+fma"]}
+_X86_VARIANTS = {
+    "baseline": ["-mcpu=x86_64_v2"],  # which NumPy's own wheels need too
+    # Less what about.cpp does not ask for. Adding AVX2 to the baseline would split each wide load.
+    "avx2": ["-mcpu=x86_64_v3-bmi-bmi2-f16c-lzcnt-movbe"],
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ TARGETS = {
 
 def this_computer() -> str:
     machine = platform.machine().lower()
+    if sys.platform == "win32":  # on ARM, Python is often an emulated x86-64 one
+        machine = sysconfig.get_platform().removeprefix("win-")
     return f"{sys.platform}-{ {'amd64': 'x86_64', 'aarch64': 'arm64'}.get(machine, machine) }"
 
 
@@ -78,6 +84,8 @@ def build(target: str, folder: Path, *, sanitized: bool = False) -> Path:
             ]
         linked = Path(temporary, library.name)
         options = [*variants["baseline"], "-shared", *([] if sanitized else ["-s"]), "-o", linked]
+        if target.startswith("darwin"):  # or the library would record the temporary folder's name
+            options.append(f"-Wl,-install_name,@rpath/{library.name}")
         subprocess.run([*compiler, *options, *(made.result() for made in objects)], check=True)
         return linked.replace(library)  # renamed, so a running program keeps the one it loaded
 

@@ -30,7 +30,7 @@ void polar(In<Slope> dx, In<Slope> dy, Index is_signed, double rounding, Out<flo
 
 void kept_edges(In<float, 2> source, In<float, 2> fused, Index strength_at_ties, Out<double> sums) {
     double kept = 0, total = 0;
-    IN_LANES
+    IN_EIGHT_LANES
     for (Index i = 0; i < source.shape[1]; ++i) {
         const float strength = source[0][i], other = fused[0][i];
         const float share = min(strength, other) / max(max(strength, other), tiny);
@@ -47,7 +47,7 @@ void kept_edges(In<float, 2> source, In<float, 2> fused, Index strength_at_ties,
 
 void added_edges(In<float, 2> source, In<float, 2> fused, In<float> strongest, Out<double> sums) {
     double lost = 0, total = 0;
-    IN_LANES
+    IN_EIGHT_LANES
     for (Index i = 0; i < strongest.size(); ++i) {
         const float eighth = source[0][i] * (1.0f / 8); // this metric's Sobel operator is scaled
         const float weight = eighth >= 2 ? eighth * sqrt(eighth) : 0.001f;

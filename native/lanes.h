@@ -12,15 +12,16 @@ constexpr Index lanes = 4;
 #endif
 
 using Floats = float __attribute__((vector_size(4 * lanes)));
+using Doubles = double __attribute__((vector_size(4 * lanes)));
 using FourFloats = float __attribute__((vector_size(16)));
 
-template <class Vector = Floats> INLINE Vector load(const float* values) {
+template <class Vector = Floats, class T> INLINE Vector load(const T* values) {
     Vector vector;
     __builtin_memcpy(&vector, values, sizeof vector);
     return vector;
 }
 
-template <class Vector> INLINE void store(float* values, Vector vector) {
+template <class Vector, class T> INLINE void store(T* values, Vector vector) {
     __builtin_memcpy(values, &vector, sizeof vector);
 }
 

@@ -32,6 +32,7 @@ void brighter(In<float, 2> heat, In<float, 2> luma, In<float, 2> curves, In<floa
     for (Index y = 0; y < out.size(); ++y) {
         const auto warmth = heat[y], light = luma[y], lead = favour[y];
         const auto target = out[y];
+        IN_LANES
         for (Index x = 0; x < target.size(); ++x) {
             const float level = clamp(warmth[x], 0.0f, white);
             const i32 index = i32(level);

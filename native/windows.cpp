@@ -1,35 +1,35 @@
 // Separable, symmetric windows slid over the positions where they fit, in double precision.
 #include "export.h"
+#include "lanes.h"
 
 namespace {
 
-constexpr Index most_taps = 33, rows_at_once = 4;
+constexpr Index most_taps = 17, rows_at_once = 4;
 constexpr Index tile_width = 160; // a window's rows of this many columns fit the first-level cache
 
-// With the count of taps known when compiling, their sum is unrolled. A count of 0 means any.
+// With the count of taps known when compiling, their sum is unrolled.
 template <Index Count> class Window {
   public:
-    explicit Window(In<double> given) : count(given.size()) {
-        for (Index k = 0; k < size(); ++k) taps[k] = given[k];
+    explicit Window(In<double> given) {
+        for (Index k = 0; k < Count; ++k) taps[k] = given[k];
     }
 
-    INLINE Index size() const { return Count ? Count : count; }
+    INLINE Index size() const { return Count; }
 
     // The length of a tile's rows, in whole cache lines.
     INLINE Index pitch() const { return tile_width + (size() + 6) / 8 * 8; }
 
-    template <class T> INLINE double weighed(const T* values, Index step) const {
-        const Index last = size() - 1, middle = last / 2;
-        double total = last % 2 ? 0 : taps[middle] * values[middle * step];
-        for (Index k = 0; k < size() / 2; ++k) {
-            total += taps[k] * (values[k * step] + values[(last - k) * step]);
-        }
+    // `at(k)` gives the value under tap k, or a vector of neighbouring ones.
+    template <class At> INLINE auto weighed(At at) const {
+        constexpr Index last = Count - 1, middle = last / 2;
+        auto total = taps[middle] * (last % 2 ? at(middle) + at(middle + 1) : at(middle));
+        UNROLLED
+        for (Index k = 0; k < middle; ++k) total += taps[k] * (at(k) + at(last - k));
         return total;
     }
 
   private:
-    Index count;
-    double taps[Count ? Count : most_taps];
+    double taps[Count];
 };
 
 template <class Work> void with_window(In<double> taps, Work work) {
@@ -41,30 +41,43 @@ template <class Work> void with_window(In<double> taps, Work work) {
     case 9: return work(Window<9>(taps));
     case 11: return work(Window<11>(taps));
     case 17: return work(Window<17>(taps));
-    default: return work(Window<0>(taps));
+    default: return; // the wrapper refuses any other count
     }
 }
 
-// A tile's local means, into `width` columns of `out` from `left`.
+// A tile's local means, into `width` columns of `out` from `left`. For a covariance, the product of
+// the two images' means is taken away.
 template <class Taps>
-void tile_means(Taps window, const double* tile, Index left, Index width, Out<double, 2> out) {
+void tile_means(Taps window, const double* tile, Index left, Index width,
+                const Out<double, 2>* means, Out<double, 2> out) {
+    constexpr Index step = lanes / 2;
     const Index pitch = window.pitch();
     alignas(64) double columns[rows_at_once * (tile_width + most_taps)];
     for (Index y = 0; y < out.size(); ++y) {
-        if (y % rows_at_once == 0) { // four rows of the vertical pass share most of their loads
-            for (Index x = 0; x < pitch; ++x) {
-                double sums[rows_at_once];
-                UNROLLED
-                for (Index row = 0; row < rows_at_once; ++row) {
-                    sums[row] = window.weighed(tile + (y + row) * pitch + x, pitch);
-                }
-                UNROLLED
-                for (Index row = 0; row < rows_at_once; ++row) columns[row * pitch + x] = sums[row];
+        // Four rows of the vertical pass share most of their loads.
+        for (Index x = 0; y % rows_at_once == 0 && x < width + window.size() - 1; x += step) {
+            Doubles sums[rows_at_once];
+            UNROLLED
+            for (Index row = 0; row < rows_at_once; ++row) {
+                const double* const top = tile + (y + row) * pitch + x;
+                sums[row] = window.weighed([&](Index k) { return load<Doubles>(top + k * pitch); });
             }
+            UNROLLED
+            for (Index row = 0; row < rows_at_once; ++row)
+                store(columns + row * pitch + x, sums[row]);
         }
         const double* const row = columns + y % rows_at_once * pitch;
         double* const target = &out[y][left];
-        for (Index x = 0; x < width; ++x) target[x] = window.weighed(row + x, 1);
+        const double* const a = means ? &means[0][y][left] : nullptr;
+        const double* const b = means ? &means[1][y][left] : nullptr;
+        const auto finish = [&]<class Values>(Index x, Values mean) {
+            mean = window.weighed([&](Index k) { return load<Values>(row + x + k); });
+            if (means) mean -= load<Values>(a + x) * load<Values>(b + x);
+            store(target + x, mean);
+        };
+        Index x = 0;
+        for (; x + step <= width; x += step) finish(x, Doubles{});
+        for (; x < width; ++x) finish(x, 0.0);
     }
 }
 
@@ -91,13 +104,10 @@ void window_moments(In<Pixel, 3> images, In<double> taps, In<i64, 2> pairs, Out<
                     for (Index x = 0; x < width + rim; ++x) row[x] = a[x];
                 }
             }
-            with_window(
-                taps, [&](auto window) { tile_means(window, tile.data, left, width, out[index]); });
-            for (Index y = 0; is_pair && y < out.shape[1]; ++y) {
-                const auto target = out[index][y], a = out[first][y], b = out[second][y];
-                IN_LANES
-                for (Index x = left; x < left + width; ++x) target[x] -= a[x] * b[x];
-            }
+            const Out<double, 2> means[] = {out[first], out[second]};
+            with_window(taps, [&](auto window) {
+                tile_means(window, tile.data, left, width, is_pair ? means : nullptr, out[index]);
+            });
         }
     }
 }
@@ -111,10 +121,11 @@ void alternate_means(In<Pixel, 2> image, In<double> taps, Out<double, 2> scratch
         double* __restrict const row = scratch[1].data;
         for (Index y = 0; y < out.size(); ++y) {
             const Pixel* const top = image[2 * y].data;
-            for (Index x = 0; x < width; ++x) columns[x] = window.weighed(top + x, pitch);
+            for (Index x = 0; x < width; ++x)
+                columns[x] = window.weighed([&](Index k) { return double(top[x + k * pitch]); });
             // All of them, as vectors load neighbours faster than alternates.
             for (Index x = 0; x <= width - window.size(); ++x)
-                row[x] = window.weighed(columns + x, 1);
+                row[x] = window.weighed([&](Index k) { return columns[x + k]; });
             const auto target = out[y];
             for (Index x = 0; x < target.size(); ++x) target[x] = row[2 * x];
         }

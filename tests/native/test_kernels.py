@@ -283,7 +283,7 @@ def test_the_bilateral_grid(size, draw, shift):
     close(out, solved[owner].reshape(size))
 
 
-@pytest.mark.parametrize("count", [1, 2, 3, 5, 7, 8, 9, 11, 13, 17])
+@pytest.mark.parametrize("count", [3, 5, 7, 8, 9, 11, 17])
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
 def test_window_moments(size, draw, dtype, count):
     images, taps = draw(2, size[0] + count - 1, size[1] + count - 1, dtype=dtype), np.hamming(count)

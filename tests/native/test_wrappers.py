@@ -121,7 +121,7 @@ def test_the_variants_agree_within_one_level(monkeypatch):
     results = []
     for variant in library.variants():
         monkeypatch.setenv("FUSELAB_KERNELS", variant)
-        call._function.cache_clear()
+        call._checked.cache_clear()
         results.append(fuselab.fuse_stack(frames, align="similarity").image.astype(int))
     assert np.abs(results[0] - results[1]).max() <= 1
 

@@ -3,8 +3,7 @@
 import re
 import struct
 from collections.abc import Callable
-from functools import cache
-from operator import index
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +17,10 @@ _TYPES = {
 _CODES = {name: code for code, name in enumerate(_TYPES, start=1)}
 _NUMBERS = {"int": "i64", "float": "f64"}
 _LONGEST = 2**31 - 1  # kernels count along a side in 32 bits where that is faster
+_ALIGNED, _WRITEABLE = 0x100, 0x400  # NumPy's flags, as its C interface numbers them
+
+_Layout = tuple[np.dtype[Any], tuple[int, ...], tuple[int, ...], int]
+"""An array's type, shape, strides and flags."""
 
 
 class _Parameter(NamedTuple):
@@ -33,22 +36,17 @@ def call(name: str, form: str, *arguments: Any) -> float:
     of one letter are equal, ``_`` is any length, and only a capital may stand for 0. Each array's
     last axis must be contiguous.
     """
-    parameters, packer = _parsed(form)
-    words: list[float] = []
-    lengths: dict[str, int] = {}
-    types = []
-    for place, (parameter, value) in enumerate(zip(parameters, arguments, strict=True)):
-        if isinstance(parameter, str):
-            words.append(index(value) if parameter == "int" else float(value))
-            continue
-        if not isinstance(value, np.ndarray) or value.dtype not in parameter.types:
-            found = getattr(value, "dtype", type(value).__name__)
-            raise TypeError(f"{name}: argument {place} is {found}, but its form is {form}")
-        if fault := _fault(parameter, value, lengths):
-            raise ValueError(f"{name}: argument {place} {fault}, but its form is {form}")
-        types.append(parameter.types[value.dtype])
-        words += (value.ctypes.data, *value.shape, *[s // value.itemsize for s in value.strides])
-    return _function(name, form, tuple(types))(packer.pack(*words))
+    layouts = [
+        (value.dtype, value.shape, value.strides, value.flags.num)
+        if isinstance(value, np.ndarray)
+        else None
+        for value in arguments
+    ]
+    function, packer, tails = _checked(name, form, *layouts)
+    words: list[Any] = []
+    for value, tail in zip(arguments, tails, strict=True):
+        words += (value,) if tail is None else (value.ctypes.data, *tail)
+    return function(packer.pack(*words))
 
 
 def expect(holds: object, rule: str) -> None:
@@ -57,19 +55,43 @@ def expect(holds: object, rule: str) -> None:
         raise ValueError(f"a kernel needs {rule}")
 
 
-def _fault(parameter: _Parameter, array: Any, lengths: dict[str, int]) -> str | None:
-    if array.ndim != len(parameter.sides):
-        return f"has shape {array.shape}"
-    for side, length in zip(parameter.sides, array.shape, strict=True):
+@lru_cache(maxsize=4096)
+def _checked(
+    name: str, form: str, *layouts: _Layout | None
+) -> tuple[Callable[[bytes], float], struct.Struct, list[tuple[int, ...] | None]]:
+    """The kernel, and each array's shape and strides. Bands repeat a few layouts many times."""
+    parameters, packer = _parsed(form)
+    lengths: dict[str, int] = {}
+    tails: list[tuple[int, ...] | None] = []
+    types = []
+    for place, (parameter, layout) in enumerate(zip(parameters, layouts, strict=True)):
+        if isinstance(parameter, str):
+            tails.append(None)
+            continue
+        if layout is None or layout[0] not in parameter.types:
+            found = layout[0] if layout else "no array"
+            raise TypeError(f"{name}: argument {place} is {found}, but its form is {form}")
+        if fault := _fault(parameter, layout, lengths):
+            raise ValueError(f"{name}: argument {place} {fault}, but its form is {form}")
+        dtype, shape, strides, _ = layout
+        types.append(parameter.types[dtype])
+        tails.append((*shape, *(stride // dtype.itemsize for stride in strides)))
+    return _function(name, parameters, types), packer, tails
+
+
+def _fault(parameter: _Parameter, layout: _Layout, lengths: dict[str, int]) -> str | None:
+    dtype, shape, strides, flags = layout
+    if len(shape) != len(parameter.sides):
+        return f"has shape {shape}"
+    for side, length in zip(parameter.sides, shape, strict=True):
         wanted = int(side) if side.isdigit() else lengths.setdefault(side, length)
-        if (length != wanted and side != "_") or not (not side.isupper()) <= length <= _LONGEST:
-            return f"has shape {array.shape}"
-    flags = array.flags
-    if not flags.aligned or (
-        not flags.c_contiguous and array.shape[-1] > 1 and array.strides[-1] != array.itemsize
-    ):
-        return f"has strides {array.strides}"
-    return "is read-only" if parameter.is_written and not flags.writeable else None
+        least = 0 if side.isupper() else 1
+        if (length != wanted and side != "_") or not least <= length <= _LONGEST:
+            return f"has shape {shape}"
+    has_gaps = shape[-1] > 1 and 0 not in shape and strides[-1] != dtype.itemsize
+    if has_gaps or not flags & _ALIGNED:
+        return f"has strides {strides}"
+    return "is read-only" if parameter.is_written and not flags & _WRITEABLE else None
 
 
 @cache
@@ -89,11 +111,12 @@ def _parsed(form: str) -> tuple[list[_Parameter | str], struct.Struct]:
     return parameters, struct.Struct(layout)
 
 
-@cache
-def _function(name: str, form: str, types: tuple[str, ...]) -> Callable[[bytes], float]:
+def _function(
+    name: str, parameters: list[_Parameter | str], types: list[str]
+) -> Callable[[bytes], float]:
     """Each array that may have several types adds the one that it has to the kernel's name."""
     signature, given = 0, iter(types)
-    for parameter in _parsed(form)[0]:
+    for parameter in parameters:
         if isinstance(parameter, str):
             code = _CODES[_NUMBERS[parameter]]
         else:

@@ -7,14 +7,15 @@ import numpy as np
 from .._core.arrays import Array
 from .call import call, expect
 
-_MOST_TAPS, _TILE_WIDTH, _CACHE_LINE = 33, 160, 8
+_TAP_COUNTS = (3, 5, 7, 8, 9, 11, 17)  # each has code of its own
+_TILE_WIDTH, _CACHE_LINE = 160, 8
 _BINS = 2**13
 
 
 def window_moments(images: Array, taps: Array, pairs: Array) -> Array:
     """Each image's local means, then each pair's local covariances, where the window fits."""
     (count, height, width), rim = images.shape, len(taps) - 1
-    expect(rim < min(_MOST_TAPS, height, width), "a window that fits")
+    expect(len(taps) in _TAP_COUNTS and rim < min(height, width), "a known window that fits")
     out = np.empty((count + len(pairs), height - rim, width - rim))
     pitch = _TILE_WIDTH + -(-rim // _CACHE_LINE) * _CACHE_LINE
     # A vector that straddles two cache lines takes twice as long to load.
@@ -27,7 +28,7 @@ def window_moments(images: Array, taps: Array, pairs: Array) -> Array:
 
 def alternate_means(image: Array, taps: Array) -> Array:
     """The local means where the whole window fits, in every other row and column."""
-    expect(len(taps) <= min(_MOST_TAPS, *image.shape), "a window that fits")
+    expect(len(taps) in _TAP_COUNTS and len(taps) <= min(image.shape), "a known window that fits")
     out = np.empty([(side - len(taps)) // 2 + 1 for side in image.shape])
     scratch = np.empty((2, image.shape[-1]))
     call("alternate_means", "u8|f64[_,w] f64[_] >f64[2,w] >f64[_,_]", image, taps, scratch, out)
