@@ -31,6 +31,8 @@ COMMANDS = {
     "demo": ("demo", "Try the main jobs on simulated input."),
     "list": ("listing", "Show the methods, metrics and conventions."),
 }
+# Windows sends SIGBREAK for Ctrl-Break, and when the terminal is closed.
+_ENDINGS = [ending for ending in signal.Signals if ending.name in ("SIGTERM", "SIGBREAK")]
 
 
 def make_app(needed: Container[str] = COMMANDS) -> typer.Typer:
@@ -60,22 +62,27 @@ def _root(
 
 
 @contextmanager
-def _unwinding_on_sigterm() -> Iterator[None]:
-    """By default SIGTERM ends the process at once, which would leave temporary files behind."""
+def _unwinding_when_ended() -> Iterator[None]:
+    """By default these signals end the process at once, and leave temporary files behind."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    previous = {ending: signal.signal(ending, _exit_for) for ending in _ENDINGS}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for ending, handler in previous.items():
+            signal.signal(ending, handler)
+
+
+def _exit_for(number: int, _: object) -> None:
+    sys.exit(128 + number)
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     completing = "_FUSELAB_COMPLETE" in os.environ  # the shell's words are then not the arguments
-    with _unwinding_on_sigterm(), warnings.catch_warnings():
+    with _unwinding_when_ended(), warnings.catch_warnings():
         quiet_decoders()
         warnings.simplefilter("default", FuselabWarning)
         warnings.showwarning = warning_printer()
@@ -89,7 +96,7 @@ def main(arguments: list[str] | None = None) -> None:
             sys.exit(1)
         except (KeyboardInterrupt, SystemExit) as stop:  # Typer turns most of the first into 130
             code = getattr(stop, "code", 128 + signal.SIGINT)
-            if code in (128 + signal.SIGINT, 128 + signal.SIGTERM):
+            if code in [128 + ending for ending in (signal.SIGINT, *_ENDINGS)]:
                 say("stopped; no unfinished file was kept")
             sys.exit(code)
 

@@ -90,7 +90,7 @@ def _prepare(threads: int, parent: Any) -> None:
     cv2.setNumThreads(threads)
     threadpool_limits(threads)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    signal.signal(signal.SIGTERM, _end)
+    signal.signal(getattr(signal, "SIGBREAK", signal.SIGTERM), _end)  # Windows' polite ending
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
 
 
