@@ -1,4 +1,4 @@
-# The first Python for which every dependency has a wheel. Elsewhere pip would try to compile them.
+# The first Python for which all the tests' libraries have wheels. Elsewhere pip would compile them.
 HAS_WHEELS := import platform, sys; intel_mac = (sys.platform, platform.machine()) == ("darwin", "x86_64"); \
 	sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13 if intel_mac else 14))
 FOUND = $(shell for python in python3 python python3.14 python3.13 python3.12 python3.11; do \
@@ -16,7 +16,8 @@ CPP := $(wildcard native/*.cpp native/*.h)
 ALL_CORES := --numprocesses auto --dist worksteal
 MSRS ?= $(FUSELAB_DATA)/msrs
 
-.PHONY: demo native wheels test check lint docs test-sanitized test-lowest test-newest test-napari detector-study
+.PHONY: demo native wheels test check lint docs detector-study
+.PHONY: test-sanitized test-windows test-arm test-lowest test-newest test-napari
 
 demo: .venv/demo.stamp native
 	$(BIN)/fuselab demo --output demo --overwrite
@@ -49,6 +50,16 @@ wheels: .venv/dev.stamp
 	$(BIN)/hatchling build --target sdist
 	for system in linux-x86_64 linux-arm64 darwin-x86_64 darwin-arm64 win32-x86_64; do \
 		FUSELAB_TARGET=$$system $(BIN)/hatchling build --target wheel || exit; done
+
+test-windows: .venv/dev.stamp
+	rm -rf build/wheel-windows
+	FUSELAB_TARGET=win32-x86_64 $(BIN)/hatchling build --target wheel --directory build/wheel-windows
+	PATH="$(CURDIR)/$(BIN):$$PATH" tests/systems/wine.sh build/wheel-windows/*.whl $(TESTS)
+
+test-arm: .venv/dev.stamp
+	rm -rf build/wheel-arm
+	FUSELAB_TARGET=linux-arm64 $(BIN)/hatchling build --target wheel --directory build/wheel-arm
+	tests/systems/arm.sh build/wheel-arm/*.whl $(or $(TESTS),tests/native)
 
 # The kernels' tests under the address and undefined-behaviour sanitizers. It needs GCC, on Linux.
 test-sanitized: .venv/dev.stamp

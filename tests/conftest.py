@@ -56,6 +56,13 @@ def night():
     return night_pair(0)
 
 
+class Printed(str):
+    """Text in which a path is found whichever way its slashes lean, as they differ on Windows."""
+
+    def __contains__(self, words):
+        return words.replace(os.sep, "/") in self.replace(os.sep, "/")
+
+
 @dataclass
 class Outcome:
     code: int
@@ -79,7 +86,7 @@ def cli(capfd, tmp_path, monkeypatch):
         capfd.readouterr()
         with pytest.raises(SystemExit) as stopped:
             main([str(argument) for argument in arguments])
-        return Outcome(stopped.value.code, *capfd.readouterr())
+        return Outcome(stopped.value.code, *map(Printed, capfd.readouterr()))
 
     return run
 

@@ -26,7 +26,7 @@ jobs:
           python-version: "3.14"
       - run: env -u CI make test-newest
 
-  # fuselab has been run only on Linux, and this job has never been run. Its first run may fail.
+  # This job has never been run, so its first run may fail. Windows has been tried only under Wine.
   other-systems:
     strategy:
       fail-fast: false
