@@ -55,7 +55,8 @@ def open_volume(
         [[frame(time, channel, z) for z in range(slices)] for channel in range(channels)]
         for time in range(times)
     ]
-    return Recording(stacks, calibration=calibration, positions=positions)
+    is_volume = times * channels * slices > 1
+    return Recording(stacks, calibration=calibration, positions=positions, is_volume=is_volume)
 
 
 def image_frame(image: Any, name: str) -> Frame:

@@ -19,6 +19,7 @@ _UTF8 = 129  # a type of Exif 3.0, which Pillow skips
 # Such a description lists the source's planes, and would make the output seem to lack them.
 _LAYOUT = re.compile(rb'^(ImageJ|SCIFIO|shape)=|"shape":|OME>\s*$')
 _RESOLUTIONS = (282, 283)
+_SHOOTING = (33437, 37386, 34855)  # the f-number, the focal length and ISO
 _MODIFIED, _TAKEN_FRACTION, _WIDTH, _HEIGHT = 306, 37521, 40962, 40963
 # The first directory also holds the source's layout and offsets, so only these are carried over:
 # description, camera, orientation, resolution, software, date, artist, colour, rating, copyright,
@@ -85,9 +86,23 @@ class Exif:
         return int(value) if value in range(1, 9) else 1
 
     @property
-    def taken(self) -> datetime | None:
+    def is_cameras(self) -> bool:
+        """Whether it has tags that only a camera writes, as it takes a shot."""
+        return self.fired is not None or any(
+            tag in self.photo or tag in self.main for tag in _SHOOTING
+        )
+
+    @property
+    def fired(self) -> datetime | None:
         """When the shutter fired, by the camera's clock."""
-        text = self.text(TAKEN) or self.text(_MODIFIED)
+        return self._time(self.text(TAKEN))
+
+    @property
+    def taken(self) -> datetime | None:
+        """The same, or else the date of the last change, which an export rewrites."""
+        return self._time(self.text(TAKEN) or self.text(_MODIFIED))
+
+    def _time(self, text: str) -> datetime | None:
         try:
             fraction = timedelta(seconds=float(f"0.{self.text(_TAKEN_FRACTION)}"))
             return datetime.strptime(text[:19], "%Y:%m:%d %H:%M:%S") + fraction

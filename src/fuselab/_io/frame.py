@@ -47,6 +47,8 @@ class Frame:
         reduced: Gives the means of blocks of a given side, or ``None`` if it has no short cut.
         full_range: The type's largest value is known to be white.
         orientation: The EXIF orientation by which the stored pixels were turned upright.
+        opaque: ``None`` if the file has no alpha. Otherwise it gives an upright ``(H, W)`` mask of
+            the fully opaque pixels, or ``None`` if alpha is the same everywhere.
     """
 
     name: str
@@ -57,6 +59,7 @@ class Frame:
     reduced: Callable[[int], Array | None] = lambda factor: None
     full_range: bool = False
     orientation: int = 1
+    opaque: Callable[[], Array | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,8 @@ class Recording:
         files: Every file that the frames come from.
         positions: How many stage positions or scenes the files hold. These frames are one of them.
         title: What the file calls this position.
+        instrument: What states that a microscope made the frames, such as "its ND2 metadata".
+        is_volume: Each stack's slices are the pages of one file, or the slices of one array.
     """
 
     stacks: list[list[list[Frame]]]
@@ -74,6 +79,8 @@ class Recording:
     calibration: Calibration = field(default_factory=Calibration)
     positions: int = 1
     title: str = ""
+    instrument: str = ""
+    is_volume: bool = False
 
     @property
     def times(self) -> int:
@@ -141,11 +148,34 @@ def displayed_shape(
     return (*size, 3) if colour else size
 
 
+def _has_alpha(pixels: Array) -> bool:
+    return pixels.ndim == 3 and pixels.shape[2] in (2, 4)
+
+
+def opaque_in(pixels: Array, name: str | Path, orientation: int = 1) -> Array | None:
+    """What ``Frame.opaque`` gives, from decoded pixels whose last sample is alpha.
+
+    The highest alpha counts as opaque, since a type may have more bits than its file fills.
+    """
+    if not _has_alpha(pixels):
+        return None
+    alpha = pixels[..., -1]
+    if alpha.dtype.kind == "f":
+        alpha = np.nan_to_num(alpha).clip(0, 1)
+    if (opaque := alpha == alpha.max()).all():
+        return None
+    return displayed(opaque.view(np.uint8), name, orientation).view(bool)
+
+
+def warn_of_extra_samples(samples: Array, name: str | Path) -> None:
+    """For those that are neither colour nor alpha."""
+    if (samples != samples[0, 0]).any():
+        warn(f"{name}: has extra samples, which are ignored")
+
+
 def displayed(pixels: Array, name: str | Path, orientation: int = 1) -> Array:
     """Decoded pixels without alpha, upright and contiguous."""
-    if pixels.ndim == 3 and pixels.shape[2] in (2, 4):
-        if pixels[..., -1].min() != pixels[..., -1].max():
-            warn(f"{name}: has transparent areas; the pixels under them are used as they are")
+    if _has_alpha(pixels):
         pixels = pixels[..., :-1]
     pixels = np.ascontiguousarray(check_image(pixels, str(name), allow_nan=True))
     if orientation == 1:

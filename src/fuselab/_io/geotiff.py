@@ -9,6 +9,7 @@ import numpy as np
 from .._core.arrays import Array
 from .._core.errors import FuselabWarning, warn, warnings_to
 from .exif import ASCII, SHORT
+from .formats.tiff_page import ALPHAS
 from .frame import Frame, displayed, naming_failures
 from .metadata import TiffTag
 
@@ -22,7 +23,6 @@ _TYPES = {
 _RASTER_TYPE, _PIXEL_IS_POINT = 1025, 2
 _GEOGRAPHIC, _PROJECTED, _USER_DEFINED, _FIRST_VERTICAL = 2048, 3072, 32767, 4096
 _CITATIONS = (1026, 2049, 3073)
-_ALPHAS = (1, 2)
 
 NAN_IS_NO_DATA: TiffTag = (_NO_DATA, ASCII, "nan")
 
@@ -122,7 +122,7 @@ def read_measured(path: Path, frame: Frame) -> Array:
                 with np.errstate(over="ignore"):
                     value = pixels.dtype.type(value)
             missing |= pixels == value
-        if pixels.ndim == 2 and len(page.extrasamples) == 1 and page.extrasamples[0] in _ALPHAS:
+        if pixels.ndim == 2 and len(page.extrasamples) == 1 and page.extrasamples[0] in ALPHAS:
             alpha = page.asarray().take(-1, axis=page.axes.index("S"))
             missing |= displayed(alpha, path, frame.orientation) == 0
             complaints.clear()

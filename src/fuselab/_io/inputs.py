@@ -16,6 +16,7 @@ from .formats import tiff
 from .formats.table import Reading
 from .frame import NoStackError, Recording
 from .plate import Field, open_field, sort_into_fields
+from .plate_names import is_named_by_a_microscope
 from .read import open_file
 from .relabel import open_relabelled, renamed
 from .slabs import are_slabs
@@ -125,7 +126,12 @@ def _joined(parts: list[Recording]) -> Recording:
         [[frame for part in parts for frame in part.stacks[t][c]] for c in range(first.channels)]
         for t in range(first.times)
     ]
-    return replace(first, stacks=stacks, files=tuple(f for part in parts for f in part.files))
+    files = tuple(file for part in parts for file in part.files)
+    instrument = next((part.instrument for part in parts if part.instrument), "")
+    if not instrument and files and all(map(is_named_by_a_microscope, files)):
+        instrument = "its files' names"
+    is_volume = first.is_volume and len(parts) == 1
+    return replace(first, stacks=stacks, files=files, instrument=instrument, is_volume=is_volume)
 
 
 def _warn_if_stacks_are_joined(parts: list[Recording]) -> None:

@@ -84,7 +84,10 @@ def open_field(field: Field, open_files: Callable[[list[Path]], Recording]) -> R
     calibration = replace(
         first.calibration, channel_names=names if all(names) else (), displays=displays
     )
-    return Recording(stacks, tuple(field), calibration)
+    is_volume = all(part.is_volume for time in parts for part in time)
+    return Recording(
+        stacks, tuple(field), calibration, instrument=first.instrument, is_volume=is_volume
+    )
 
 
 def _padded(stack: list[Frame], depth: int) -> list[Frame]:

@@ -112,6 +112,10 @@ def read_name(path: Path, namings: Sequence[Naming] = EXPORTS) -> Plane | None:
     return next(filter(None, (naming.read(path) for naming in namings)), None)
 
 
+def is_named_by_a_microscope(path: Path) -> bool:
+    return (plane := read_name(path)) is not None and not plane.naming.loose
+
+
 def naming_from(pattern: str) -> Naming:
     """From a template such as ``{well}_{field}_z{z}_*.tif``, or a regular expression."""
     expression = pattern

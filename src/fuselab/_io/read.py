@@ -48,8 +48,8 @@ def read(path: FilePath) -> Array:
     recording = open_file(Path(path))
     _check_single(Path(path), len(recording.stacks[0][0]) * recording.positions)
     if recording.count == 1:
-        return recording.first.load()
-    planes = np.array([stack[0].load() for moment in recording.stacks for stack in moment])
+        return _without_alpha(recording.first)
+    planes = np.array([_without_alpha(stack[0]) for moment in recording.stacks for stack in moment])
     leading = [count for count in (recording.times, recording.channels) if count > 1]
     return planes.reshape(*leading, *recording.first.shape)
 
@@ -62,6 +62,14 @@ def read_image(path: FilePath) -> Array:
 def read_header(path: Path, *, allow_nan: bool = False) -> Frame:
     """The same, not yet decoded."""
     return ImageFile(path).header(allow_nan=allow_nan)
+
+
+def _without_alpha(frame: Frame) -> Array:
+    """The pixels, for work that cannot leave out the transparent ones."""
+    pixels = frame.load()
+    if frame.opaque and frame.opaque() is not None:
+        warn(f"{frame.name}: has transparent areas; the pixels under them are used as they are")
+    return pixels
 
 
 def _check_single(path: Path, count: int) -> None:
@@ -131,7 +139,7 @@ class ImageFile:
         _check_single(self.path, recording.count * recording.positions)
         frame = recording.first
         return replace(
-            frame, load=lambda: check_image(frame.load(), frame.name, allow_nan=allow_nan)
+            frame, load=lambda: check_image(_without_alpha(frame), frame.name, allow_nan=allow_nan)
         )
 
     def tags(self) -> Metadata:
@@ -155,7 +163,8 @@ class ImageFile:
     def _watched(self, frame: Frame) -> Frame:
         """A frame is read more than once, and a change in between would spoil the result."""
         load, reduced = (partial(self._checked, read) for read in (frame.load, frame.reduced))
-        return replace(frame, load=load, reduced=reduced)
+        opaque = frame.opaque and partial(self._checked, frame.opaque)
+        return replace(frame, load=load, reduced=reduced, opaque=opaque)
 
     def _checked(self, read: Callable[..., Any], *arguments: int) -> Any:
         try:

@@ -16,6 +16,7 @@ from .array_frames import open_volume
 from .calibration import Calibration
 from .formats.table import TIFF, Reading, identify
 from .formats.tiff import stored_axes, tiff_metadata
+from .formats.tiff_calibration import instrument_of
 from .formats.tiff_data import check_decodable, opened_tiff, read_page, read_unlisted
 from .frame import Recording, check_counts, displayed_shape, naming_failures
 from .read import open_file
@@ -54,7 +55,13 @@ def open_relabelled(path: Path, axes: str, position: int | None, reading: Readin
         [[replace(f, name=f"{path}, {f.name}", metadata=metadata) for f in stack] for stack in time]
         for time in recording.stacks
     ]
-    return replace(recording, stacks=stacks, files=(path,), calibration=calibration)
+    return replace(
+        recording,
+        stacks=stacks,
+        files=(path,),
+        calibration=calibration,
+        instrument=stored.instrument,
+    )
 
 
 def renamed(recording: Recording, axes: str, name: str) -> Recording:
@@ -108,6 +115,7 @@ class _StoredTiff:
             self._series = series = tiff.series[0]
             self.count, self.dtype = len(tiff.series), series.dtype
             self.axes, self.shape = stored_axes(series)
+            self.instrument = instrument_of(tiff)
             check_decodable(series.keyframe, path)
             self._page_shape = tuple(size for size in series.keyframe.shape if size > 1)
             self._pages = [] if series.is_truncated else list(series)

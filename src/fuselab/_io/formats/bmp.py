@@ -9,7 +9,7 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.errors import warn
 from ..colour import is_srgb
-from ..frame import Frame, displayed_shape, naming_failures
+from ..frame import Frame, displayed_shape, naming_failures, opaque_in
 from ..metadata import metadata_for
 from ..planes import Planes
 
@@ -20,14 +20,21 @@ def open_bmp(path: Path) -> Frame:
     with BmpImageFile(path) as image:
         colour = image.mode not in ("1", "L")
         shape = displayed_shape(path, image.height, image.width, colour=colour)
-    return Frame(str(path), shape, np.dtype(np.uint8), partial(_load, path, colour))
+        has_alpha = image.mode == "RGBA"
+    return Frame(
+        str(path),
+        shape,
+        np.dtype(np.uint8),
+        partial(_decoded, path, "RGB" if colour else "L"),
+        opaque=(lambda: opaque_in(_decoded(path, "RGBA"), path)) if has_alpha else None,
+    )
 
 
-def _load(path: Path, colour: bool) -> Array:
+def _decoded(path: Path, mode: str) -> Array:
     from PIL.BmpImagePlugin import BmpImageFile
 
     with naming_failures(path), BmpImageFile(path) as image:
-        return np.array(image.convert("RGB" if colour else "L"))
+        return np.array(image.convert(mode))
 
 
 def write_bmp(temporary: Path, planes: Planes, path: Path) -> None:

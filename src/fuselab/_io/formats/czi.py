@@ -114,7 +114,7 @@ def _recording(
                 plane[part.within(canvas)] = _piece(block, place)[part.within(_box(block))]
         return plane
 
-    return volume_recording(position, sizes, first.dtype, read, calibration, title)
+    return volume_recording(position, sizes, first.dtype, read, calibration, title, "CZI")
 
 
 def _check_blocks(blocks: list[Block], position: Position) -> None:

@@ -10,7 +10,7 @@ from ..._core.arrays import Array
 from ..._core.errors import require
 from ..colour import cicp_of, profile_from_cicp
 from ..exif import Exif
-from ..frame import Frame, displayed, displayed_shape, naming_failures
+from ..frame import Frame, displayed, displayed_shape, naming_failures, opaque_in
 from ..metadata import Metadata
 
 SUFFIXES = (".heic", ".heif", ".hif")
@@ -25,10 +25,11 @@ def open_heif(path: Path) -> Frame:
         str(path),
         displayed_shape(path, height, width, colour=colour),
         np.dtype(np.uint16 if ";" in image.mode else np.uint8),
-        partial(_load, path),
+        lambda: displayed(_decoded(path), path),
         partial(_metadata, path, colour),
         full_range=True,
         orientation=Exif.parse(image.info.get("exif")).orientation,
+        opaque=(lambda: opaque_in(_decoded(path), path)) if image.has_alpha else None,
     )
 
 
@@ -47,6 +48,6 @@ def _metadata(path: Path, colour: bool) -> Metadata:
     return Metadata(exif=info.get("exif"), icc=icc, xmp=info.get("xmp"), cicp=cicp)
 
 
-def _load(path: Path) -> Array:
+def _decoded(path: Path) -> Array:
     with naming_failures(path):
-        return displayed(np.array(_primary_image(path)), path)
+        return np.array(_primary_image(path))

@@ -84,7 +84,7 @@ def _recording(
         plane = mapped[tuple(place.get(axis, slice(None)) for axis in image.dims)]
         return np.array(plane.transpose([kept.index(axis) for axis in "YXS" if axis in kept]))
 
-    return volume_recording(position, sizes, image.dtype, read, calibration, title)
+    return volume_recording(position, sizes, image.dtype, read, calibration, title, "LIF")
 
 
 def _calibration(image: Any) -> Calibration:

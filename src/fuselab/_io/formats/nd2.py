@@ -75,7 +75,9 @@ def open_nd2(path: Path) -> Contents:
 
     def at(index: int) -> Recording:
         position, title = Position(path, index, count), titles.get(index, "")
-        return volume_recording(position, sizes, dtype, partial(read, index), calibration, title)
+        return volume_recording(
+            position, sizes, dtype, partial(read, index), calibration, title, "ND2"
+        )
 
     return Contents(count, at)
 

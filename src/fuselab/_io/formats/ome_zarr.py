@@ -131,7 +131,7 @@ def _recording(position: Position, array: Any, notes: Any, title: str) -> Record
     # ngff-zarr would drop a channel that has no display range, and its name with it.
     channels = [] if rgb else notes.get("omero", {}).get("channels", [])
     calibration = _calibration(stated, channels)
-    return volume_recording(position, sizes, array.dtype, read, calibration, title)
+    return volume_recording(position, sizes, array.dtype, read, calibration, title, "OME")
 
 
 def _check_chunks(position: Position, array: Any, axes: list[str]) -> None:

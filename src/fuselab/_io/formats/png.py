@@ -14,7 +14,7 @@ from ..._core.arrays import Array
 from ..._core.errors import warn
 from ..colour import SRGB, cicp_of, profile_from_cicp, profile_of
 from ..exif import PREFIX, Exif
-from ..frame import Frame, displayed, displayed_shape, naming_failures
+from ..frame import Frame, displayed, displayed_shape, naming_failures, opaque_in
 from ..metadata import MOST_PROFILE_BYTES, Metadata, iptc_in, metadata_for, photoshop_block
 from ..planes import Planes
 from ..xmp import PNG_KEYWORD, xmp_for
@@ -25,7 +25,8 @@ RAW_PROFILE = b"Raw profile type "
 
 _SIGNATURE_SIZE, _CHECKSUM_SIZE = 8, 4
 _HEADER_SIZE = 33  # the signature and IHDR
-_GRAY_TYPES = (0, 4)
+_GRAY_TYPES, _ALPHA_TYPES = (0, 4), (4, 6)
+_TRANSPARENCY_CHUNK = b"tRNS"
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 _COLOUR_CHUNKS = (PROFILE_CHUNK, CICP_CHUNK, b"sRGB", b"gAMA", b"cHRM")
 _UNIT = 100_000  # of gAMA and cHRM
@@ -36,14 +37,17 @@ def open_png(path: Path) -> Frame:
         width, height, bits, kind = struct.unpack(">16xIIBB", file.read(26))
     colour = kind not in _GRAY_TYPES
     displayed_shape(path, height, width, colour=colour)
-    orientation = Exif.parse(dict(_chunks(path, [EXIF_CHUNK])).get(EXIF_CHUNK), path).orientation
+    chunks = dict(_chunks(path, [EXIF_CHUNK, _TRANSPARENCY_CHUNK]))
+    orientation = Exif.parse(chunks.get(EXIF_CHUNK), path).orientation
+    has_alpha = kind in _ALPHA_TYPES or _TRANSPARENCY_CHUNK in chunks
     return Frame(
         str(path),
         displayed_shape(path, height, width, colour=colour, orientation=orientation),
         np.dtype(np.uint16 if bits == 16 else np.uint8),
-        partial(_load, path, orientation),
+        lambda: displayed(_decoded(path), path, orientation),
         partial(_metadata, path, colour),
         orientation=orientation,
+        opaque=(lambda: opaque_in(_decoded(path), path, orientation)) if has_alpha else None,
     )
 
 
@@ -128,12 +132,12 @@ def _inflated(packed: bytes) -> bytes:
     return data
 
 
-def _load(path: Path, orientation: int) -> Array:
+def _decoded(path: Path) -> Array:
+    """libpng turns a transparent colour, or a palette's transparency, into alpha."""
     import imagecodecs
 
     with naming_failures(path):
-        pixels = np.asarray(imagecodecs.png_decode(path.read_bytes()))
-    return displayed(pixels, path, orientation)
+        return np.asarray(imagecodecs.png_decode(path.read_bytes()))
 
 
 def write_png(temporary: Path, planes: Planes, path: Path) -> None:

@@ -16,7 +16,7 @@ from ..frame import Contents, Frame, Recording, check_counts, naming_failures
 from ..metadata import Metadata
 from .ome_companion import described_in, planes_listed, read_companion
 from .scanimage import scanimage_order
-from .tiff_calibration import Calibrations
+from .tiff_calibration import Calibrations, instrument_of
 from .tiff_data import opened_tiff, read_page, read_unlisted, reopened
 from .tiff_page import PageLayout, is_indexed_colour
 from .volume import Position
@@ -118,6 +118,7 @@ class _TiffSet:
                 order = _page_order(self._tiff.pages.first, len(planes), self._path)
             layout = planes[order.item(0)][0]
             calibration = self._calibrations.of(series, layout, order.shape[1])
+            instrument = instrument_of(self._tiff)
         pixel_size = calibration.pixel_size
         if pixel_size and layout.orientation > 4:
             pixel_size = (pixel_size[1], pixel_size[0])
@@ -126,14 +127,22 @@ class _TiffSet:
         def frame(index: int) -> Frame:
             layout, read = planes[index]
             name = f"{position}, page {index}" if len(planes) > 1 else str(position)
-            load = partial(_load, name, layout, read)
             return Frame(
-                name, layout.shape, layout.dtype, load, metadata, orientation=layout.orientation
+                name,
+                layout.shape,
+                layout.dtype,
+                partial(_load, name, layout, read),
+                metadata,
+                orientation=layout.orientation,
+                opaque=None if layout.alpha is None else partial(_opaque, name, layout, read),
             )
 
         stacks = [[[frame(z) for z in stack] for stack in moment] for moment in order.tolist()]
         title = series.name if len(self._series) > 1 and series else ""
-        return Recording(stacks, self._files, calibration, position.count, title)
+        is_volume = order.size > 1 and len(self._files) == 1
+        return Recording(
+            stacks, self._files, calibration, position.count, title, instrument, is_volume
+        )
 
     def _all_files(self) -> set[Path]:
         """Those of every position, so that each file of a set stands for the same set."""
@@ -266,6 +275,11 @@ def _plane_order(series: Any, path: Path) -> Array:
 def _load(name: str, layout: PageLayout, read: Callable[[], Array]) -> Array:
     with naming_failures(name):
         return layout.pixels(read(), name)
+
+
+def _opaque(name: str, layout: PageLayout, read: Callable[[], Array]) -> Array | None:
+    with naming_failures(name):
+        return layout.opaque(read(), name)
 
 
 def tiff_metadata(path: Path, pixel_size: tuple[float, float] | None = None) -> Metadata:

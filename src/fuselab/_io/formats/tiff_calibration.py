@@ -11,6 +11,28 @@ from .scanimage import scanimage_z_step
 from .tiff_page import PageLayout
 from .units import micrometres, pixel_size, seconds
 
+# Microscopes' programs, by tifffile's flags for the tags that they write.
+_PROGRAMS = {
+    "lsm": "Zeiss LSM",
+    "micromanager": "Micro-Manager",
+    "scanimage": "ScanImage",
+    "stk": "MetaMorph",
+    "metaseries": "MetaMorph",
+    "fluoview": "FluoView",
+    "sis": "Olympus SIS",
+    "ome": "OME",
+}
+_LONGEST_UNIT = 1000  # µm; ImageJ turns a photo's dots per inch or cm into a calibration too
+
+
+def instrument_of(tiff: Any) -> str:
+    """What states that a microscope made the file, if anything does."""
+    for flag, program in _PROGRAMS.items():
+        if getattr(tiff.pages.first, f"is_{flag}"):
+            return f"its {program} metadata"
+    unit = micrometres(1, (tiff.imagej_metadata or {}).get("unit", ""))
+    return "its ImageJ calibration" if unit and unit <= _LONGEST_UNIT else ""
+
 
 class Calibrations:
     """Those of a file's series. The OME-XML that they share is parsed once."""

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..._core.arrays import Array
-from ..._core.errors import FuselabError, warn
+from ..._core.errors import FuselabError
 from ..exif import ORIENTATION
-from ..frame import displayed, displayed_shape
+from ..frame import displayed, displayed_shape, opaque_in, warn_of_extra_samples
 from .tiff_data import check_decodable
 
 _MIN_IS_WHITE, _MIN_IS_BLACK, _RGB, _PALETTE, _YCBCR = 0, 1, 2, 3, 6
 _JPEG_COMPRESSIONS = (6, 7)
+ALPHAS = (1, 2)
+"""The kinds of extra sample that state transparency: premultiplied, and not."""
 _MOST_SAMPLES = 64  # Photoshop allows 56 channels
 _SMOOTH_STEP = 16  # Fire's mean step is 3, and a photo's is several times this
 INVERTED_GRAY = np.tile(np.arange(255, -1, -1, dtype=np.uint8), (3, 1))
@@ -67,15 +69,32 @@ class PageLayout:
             dtype = np.dtype(np.float32)
         return cls(page, shape, dtype, orientation, palette, lut)
 
+    @property
+    def _colour_samples(self) -> int:
+        return 3 if len(self.shape) == 3 and self.palette is None else 1
+
+    @property
+    def alpha(self) -> int | None:
+        """Which sample of a pixel is its alpha."""
+        extras = zip(
+            range(self._colour_samples, self.page.samplesperpixel),
+            self.page.extrasamples,
+            strict=False,
+        )
+        return next((index for index, kind in extras if kind in ALPHAS), None)
+
+    def _by_pixel(self, samples: Array) -> Array:
+        samples = samples.reshape(self.page.shape)
+        return np.moveaxis(samples, 0, -1) if self.page.axes.startswith("S") else samples
+
+    def opaque(self, samples: Array, name: str) -> Array | None:
+        return opaque_in(self._by_pixel(samples)[..., [0, self.alpha]], name, self.orientation)
+
     def pixels(self, samples: Array, name: str) -> Array:
-        page = self.page
-        samples = samples.reshape(page.shape)
-        if page.axes.startswith("S"):
-            samples = np.moveaxis(samples, 0, -1)
-        count = 3 if len(self.shape) == 3 and self.palette is None else 1
+        page, samples, count = self.page, self._by_pixel(samples), self._colour_samples
         if samples.ndim == 3 and samples.shape[2] > count:
-            if (samples[..., count:] != samples[0, 0, count:]).any():
-                warn(f"{name}: has transparent areas or extra samples, which are ignored")
+            if others := [n for n in range(count, samples.shape[2]) if n != self.alpha]:
+                warn_of_extra_samples(samples[..., others], name)
             samples = samples[..., :3] if count == 3 else samples[..., 0]
         if self.palette is not None:
             return displayed(self.palette.take(samples, axis=0), name, self.orientation)

@@ -22,6 +22,7 @@ from ..frame import (
     displayed,
     displayed_shape,
     naming_failures,
+    warn_of_extra_samples,
 )
 from ..metadata import Metadata
 
@@ -79,9 +80,13 @@ def volume_recording(
     dtype: DTypeLike,
     read: Callable[[int, int, int], Array],
     calibration: Calibration,
-    title: str = "",
+    title: str,
+    standard: str,
 ) -> Recording:
-    """``sizes`` has any of T, C, Z, Y, X and S for RGB. ``read`` takes T, C and Z."""
+    """``sizes`` has any of T, C, Z, Y, X and S for RGB. ``read`` takes T, C and Z.
+
+    ``standard`` names the file's kind of metadata.
+    """
     if others := [axis for axis, size in sizes.items() if size > 1 and axis not in set("TCZYXS")]:
         raise NoStackError(
             f"{position}: has an axis {others[0]} besides time, channels and Z",
@@ -100,6 +105,8 @@ def volume_recording(
     def load(name: str, *place: int) -> Array:
         with naming_failures(name):
             plane = read(*place).reshape(height, width, samples)
+            if samples in (2, 4):
+                warn_of_extra_samples(plane[..., -1], name)
             return displayed(plane.astype(kind, copy=False), name)
 
     def frame(time: int, channel: int, z: int) -> Frame:
@@ -110,4 +117,7 @@ def volume_recording(
     stacks = [
         [[frame(t, c, z) for z in range(slices)] for c in range(channels)] for t in range(times)
     ]
-    return Recording(stacks, (position.path,), calibration, position.count, title)
+    instrument, is_volume = f"its {standard} metadata", times * channels * slices > 1
+    return Recording(
+        stacks, (position.path,), calibration, position.count, title, instrument, is_volume
+    )
