@@ -42,22 +42,21 @@ template <class Argument> Argument take(const i64*& words) {
 }
 
 // Braces, unlike a call's brackets, evaluate their arguments from left to right.
-struct Call {
+template <class... Arguments> struct Call {
     double result = 0;
 
-    template <class... Arguments>
-    explicit Call(void (*kernel)(Arguments...), Arguments... arguments) {
-        kernel(arguments...);
+    template <class Kernel> Call(Kernel kernel, Arguments... arguments) {
+        if constexpr (requires { double(kernel(arguments...)); }) {
+            result = double(kernel(arguments...));
+        } else {
+            kernel(arguments...);
+        }
     }
-
-    template <class Result, class... Arguments>
-    explicit Call(Result (*kernel)(Arguments...), Arguments... arguments)
-        : result(double(kernel(arguments...))) {}
 };
 
 template <class Result, class... Arguments>
 double invoke(Result (*kernel)(Arguments...), const i64* words) {
-    return Call{kernel, take<Arguments>(words)...}.result;
+    return Call<Arguments...>{kernel, take<Arguments>(words)...}.result;
 }
 
 } // namespace
