@@ -84,6 +84,14 @@ def test_an_interrupted_batch_is_resumed(ending):
     assert all(is_sharp(f"итоги/жук {number}.tif") for number in (1, 2, 3))
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere an open file can be replaced")
+def test_a_result_that_another_program_has_open_is_kept():
+    Path("итог.png").write_bytes(b"earlier")
+    with Path("итог.png").open("rb"), pytest.raises(fuselab.FuselabError, match="has it open"):
+        fuselab.write("итог.png", SHARP, overwrite=True)
+    assert [path.read_bytes() for path in Path().glob("*.*")] == [b"earlier"]
+
+
 def test_the_viewer_serves_its_page_and_exports_a_stroke():
     with Viewer(Path.cwd(), "кадры/жук 1") as viewer:
         viewer.ready()

@@ -21,6 +21,7 @@ _TEMPORARY = ".fuselab-*.tmp"
 _ABANDONED_SECONDS = 24 * 3600
 _REMOVALS = 20
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_MAY_BE_OPEN = (5, 32)  # Windows' "access denied" and "sharing violation"
 _OVERWRITE = Advice("use {overwrite}", overwrite=True)
 
 _unfinished: set[Path] = set()
@@ -220,6 +221,8 @@ def _naming_write_failures(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         remedy = "free some space, or write" if error.errno in _NO_ROOM else "write"
+        if getattr(error, "winerror", None) in _MAY_BE_OPEN and path.exists():
+            remedy = "close any program that has it open, or write"
         raise FuselabError(
             f"{path}: cannot be written ({error.strerror or error})", f"{remedy} elsewhere"
         ) from error
