@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +55,17 @@ def data():
 def night():
     """The simulated infrared and visible pair."""
     return night_pair(0)
+
+
+@pytest.fixture
+def symlink(tmp_path_factory):
+    """``os.symlink``, which Windows allows only some users, and Wine 8 only pretends to do."""
+    link = tmp_path_factory.mktemp("link") / "link"
+    with suppress(OSError):
+        link.symlink_to(".")
+    if not link.is_symlink():
+        pytest.skip("symbolic links cannot be made here")
+    return os.symlink
 
 
 class Printed(str):

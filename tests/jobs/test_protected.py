@@ -31,10 +31,11 @@ def save_frames(folder):
 
 
 @pytest.mark.parametrize("output", ["s", "link", "s/ant/..", "absent/../s"])
-def test_a_result_never_replaces_another_jobs_stack(cli, output):
+def test_a_result_never_replaces_another_jobs_stack(cli, request, output):
     save_frames("s/ant")
     tifffile.imwrite("s/ant.tif", np.stack(FRAMES), photometric="minisblack")
-    Path("link").symlink_to("s")
+    if output == "link":
+        request.getfixturevalue("symlink")("s", "link", target_is_directory=True)
     raw = Path("s/ant.tif").read_bytes()
     outcome = cli("stack", "--batch", "s", "-o", output, *QUICK)
     assert (outcome.code, Path("s/ant.tif").read_bytes()) == (1, raw)
@@ -42,8 +43,9 @@ def test_a_result_never_replaces_another_jobs_stack(cli, output):
     assert fuselab.read("s/ant-2.tif").shape == (32, 48)
 
 
-@pytest.mark.parametrize("link", [os.link, os.symlink])
-def test_a_frame_is_known_through_a_link(cli, link):
+@pytest.mark.parametrize("kind", ["hard", "symbolic"])
+def test_a_frame_is_known_through_a_link(cli, request, kind):
+    link = os.link if kind == "hard" else request.getfixturevalue("symlink")
     save_frames("s/ant")
     save_frames("s/bee")
     Path("out").mkdir()

@@ -77,6 +77,8 @@ def test_a_batch_record_still_says_which_files_are_the_batchs_own(cli):
     Path("results").mkdir()
     Path("results/ant.tif").write_bytes(bytes(size))
     os.utime("results/ant.tif", ns=(modified, modified))
+    if Path("results/ant.tif").stat().st_mtime_ns != modified:
+        pytest.skip("this disk cannot hold the record's date, which is in nanoseconds")
     assert "not as this job left it" in cli("stack", "--batch", "shoot", "-o", "results").err
     shutil.copy(record, "results/.fuselab")
     assert cli("stack", "--batch", "shoot", "-o", "results").code == 0

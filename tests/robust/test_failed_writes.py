@@ -48,6 +48,8 @@ def inputs(cli, monkeypatch):
 
 @pytest.fixture(params=COMMANDS)
 def command(request, inputs):
+    if request.param == "train":
+        pytest.importorskip("torch")
     return COMMANDS[request.param].split()
 
 

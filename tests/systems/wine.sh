@@ -30,6 +30,8 @@ if [ ! -e "$root/ready" ]; then
     mv "$root/python" "$python"
     rm -rf "${python:?}/lib"  # laid out for Linux, and Windows cannot tell it from Lib
     rm "$python/DLLs/_wmi.pyd"  # it crashes Wine 8, and Python does without it
+    # Wine 8 lacks this function, and shutil copies by itself if it does not find it.
+    echo 'import _winapi; del _winapi.CopyFile2' > "$python/Lib/sitecustomize.py"
     # With the kernels' flags, Zig reuses the C library that it took minutes to build for them.
     python -m ziglang cc -target x86_64-windows-gnu -O3 -g0 -mcpu=x86_64_v2 -shared -s \
         tests/systems/random_bytes.c -o "$python/bcryptprimitives.dll"
@@ -41,7 +43,7 @@ uv pip install --quiet --target "$python/Lib/site-packages" --only-binary :all: 
 cp "$wheel" "$folder"
 rm -rf "$folder/project"
 mkdir "$folder/project"
-cp -r ./*.{md,toml,txt,cff} benchmarks docs examples native src tests "$folder/project"
+cp -r ./*.{cff,md,toml,txt,yml} benchmarks docs examples native src tests "$folder/project"
 
 cd "$folder/project"
 temporary=$(wine winepath --windows "$folder/temporary")
@@ -49,7 +51,8 @@ windows "$python/python.exe" -m pip --isolated install --quiet --no-index --no-d
     --force-reinstall --no-warn-script-location "../$(basename "$wheel")"
 if [ $# = 0 ]; then
     # These import PyTorch or Firefox's driver, which are not installed.
-    set -- -m 'not slow or everywhere' --ignore=tests/{learn,test_losses.py,test_fidelity_losses.py} \
-        --ignore=tests/{metrics/test_score_batch,stack/test_{adaptive,qnn},viewer/test_firefox}.py
+    set -- -m 'not slow or everywhere' --ignore=tests/{learn,test_{,fidelity_}losses.py} \
+        --ignore=tests/{metrics/test_score_batch,release/test_surface,viewer/test_firefox}.py \
+        --ignore=tests/stack/test_{adaptive,qnn}.py
 fi
 windows "$python/python.exe" -m pytest --basetemp "$temporary" "$@"

@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import pytest
 
 from fuselab._viewer.actions import ACTIONS
@@ -60,7 +62,7 @@ def test_recent_work_is_named_only_by_the_lists_own_names(empty):
 
 
 def test_no_other_file_is_served(empty, folder):
-    diary = (folder / "diary.txt").as_posix()
+    diary = quote((folder / "diary.txt").as_posix())
     paths = ["diary.txt", "../guard.py", "%2e%2e/guard.py", "../" * 20 + diary, diary]
     for path in [*paths, "api/exports/diary.txt", "api/exports/..%2Fdiary.txt"]:
         assert empty.request("GET", empty.root + path)[0] == 404, path
