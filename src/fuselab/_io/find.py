@@ -2,12 +2,15 @@
 
 import glob
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from natsort import natsorted, ns
 
-from .._core.errors import Advice, FuselabError, warn
+from .._core.errors import Advice, FuselabError, warn, warnings_to
+from .exif import Exif
 from .formats import raw, tiff
 from .formats.ome_zarr import is_fuselabs, is_zarr
 from .formats.table import FORMATS, TIFF, identify, names_of, suffixes_of
@@ -24,6 +27,8 @@ VIDEO_SUFFIXES = suffixes_of(lambda row: row.holds == "video")
 _UNREAD_PICTURES = suffixes_of(lambda row: not row.read)
 # What follows a shot's name in its twins: a Pixel phone's labels, or the RAW file's own extension.
 _TWIN_LABEL = re.compile(rf"\.raw-\d+(\..*)?$|({'|'.join(map(re.escape, raw.SUFFIXES))})$")
+_COUNTER = re.compile(r"(\d{4})\D*$")  # cameras count to 9999, and start again
+_WRAP = 9000
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -68,6 +73,42 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
     return natsorted(sorted(paths), key=key, alg=ns.IGNORECASE)
 
 
+def as_taken(files: list[Path]) -> list[Path]:
+    """In the order of their capture times, if each has one. Otherwise as they are."""
+    times = {}
+    for file in files:
+        if (fired := _capture_time(file)) is None:
+            return files
+        times[file] = fired
+    return in_order_of(times)
+
+
+def _capture_time(file: Path) -> datetime | None:
+    if file.suffix.lower() not in FRAME_SUFFIXES:
+        return None
+    try:  # opening it as a frame reports what is wrong with it
+        with warnings_to(lambda warning: None):
+            return Exif.parse(read_tags(file).exif).fired
+    except FuselabError:
+        return None
+
+
+def in_order_of(times: Mapping[Path, datetime]) -> list[Path]:
+    """Files of one time keep their order, unless the camera's counter wrapped among them."""
+    ordered = []
+    for _, group in groupby(sorted(times, key=times.__getitem__), times.__getitem__):
+        tied = list(group)
+        counts = [int(found[1]) if (found := _COUNTER.search(f.stem)) else None for f in tied]
+        wraps = (
+            place
+            for place, (low, high) in enumerate(pairwise(counts), start=1)
+            if low is not None and high is not None and high - low > _WRAP
+        )
+        first = next(wraps, 0)
+        ordered += tied[first:] + tied[:first]
+    return ordered
+
+
 def frame_files(path: Path) -> list[Path]:
     """The files that a file name, a folder or a wildcard pattern stands for."""
     if is_folder(path):
@@ -79,7 +120,7 @@ def frame_files(path: Path) -> list[Path]:
     if found := visible_files(candidates, STACK_SUFFIXES):
         warn_of_unread_pictures(candidates)
         warn_of_unused_videos(candidates, found)
-        return tidy(found)
+        return as_taken(tidy(found))
     if len(videos := visible_files(candidates, VIDEO_SUFFIXES)) == 1:
         return videos
     if videos:
@@ -98,24 +139,24 @@ def frame_files(path: Path) -> list[Path]:
 
 def warn_of_unread_pictures(files: Iterable[Path]) -> None:
     if unread := visible_files(files, _UNREAD_PICTURES):
-        warn(f"{_listed(unread)}: not used, being of a kind that fuselab does not read")
+        warn(f"{listed(unread)}: not used, being of a kind that fuselab does not read")
 
 
 def warn_of_unused_videos(files: Iterable[Path], frames: Collection[Path]) -> None:
     """A phone's moving twin of a still is not worth a word."""
     shots = set(map(_shot, frames))
     if clips := [clip for clip in visible_files(files, VIDEO_SUFFIXES) if _shot(clip) not in shots]:
-        warn(f"{_listed(clips)}: not used, as there are still pictures", "name a video to stack it")
+        warn(f"{listed(clips)}: not used, as there are still pictures", "name a video to stack it")
 
 
-def _listed(files: Sequence[Path]) -> str:
+def listed(files: Sequence[Path]) -> str:
     return ", ".join([str(files[0]), *(file.name for file in files[1:])])
 
 
 def argument_files(paths: Sequence[Path]) -> list[Path]:
     """The same for a command line, where a shell may have expanded the wildcard already."""
     if _looks_expanded(paths):
-        return tidy(visible_files(paths, FRAME_SUFFIXES))
+        return as_taken(tidy(visible_files(paths, FRAME_SUFFIXES)))
     return [file for path in paths for file in frame_files(path)]
 
 

@@ -1,8 +1,11 @@
 """Finding the stacks in a folder of many."""
 
-from collections.abc import Collection, Iterator
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import zip_longest
 from pathlib import Path
 
 from .._core.errors import Advice, FuselabError, warn
@@ -11,11 +14,14 @@ from .._io.find import (
     MICROSCOPE_SUFFIXES,
     STACK_SUFFIXES,
     VIDEO_SUFFIXES,
+    as_taken,
     companions_first,
     file_origin,
     holds_whole_stacks,
     in_natural_order,
+    in_order_of,
     is_folder,
+    listed,
     tidy,
     visible_files,
     warn_of_unread_pictures,
@@ -28,9 +34,12 @@ from .._io.frame import NoStackError
 from .._io.origin import Origin
 from .._io.read import open_file, read_tags
 from .plates import find_plate
+from .scenes import GAP as GAP
+from .scenes import Shot, split_by_content
 
-GAP = 10.0
 RECORDS = ".fuselab"
+_CARD = "DCIM"
+_NUMBERED = re.compile(r"[1-9]\d\d[0-9A-Z_]{5}")  # as cameras name their folders: 100NIKON
 
 
 @dataclass(frozen=True)
@@ -51,10 +60,11 @@ class Group:
 def find_groups(
     folder: Path, gap: float | None, skip: Collection[Path], pattern: str | None = None
 ) -> list[Group]:
-    """Each field of a plate is a stack, and so is each subfolder and each burst of loose files.
+    """Each field of a plate is a stack, and so is each subfolder and each scene among loose files.
 
-    A burst ends where ``gap`` seconds pass. If ``gap`` is given, subfolders are split too, as a
-    card's numbered folders must be. With a ``pattern``, only the files that it fits count.
+    A camera's own folders are split like loose files. If ``gap`` is given, every subfolder is
+    split, and a stack ends where that many seconds pass, whatever the frames show. With a
+    ``pattern``, only the files that it fits count.
     """
     if not is_folder(folder):
         raise FuselabError(f"{folder}: is not a folder", Advice("give {batch} folders of stacks"))
@@ -64,21 +74,71 @@ def find_groups(
     if pattern is not None:
         return groups
     if folder not in plate.folders:
-        groups += _split(folder, GAP if gap is None else gap)
+        groups += _split([folder], gap)
     above = {parent for inner in plate.folders for parent in inner.parents}
-    for child in in_natural_order(folder.iterdir()):
-        hidden = child.name.startswith(".") or child.resolve() in skipped
-        if is_folder(child) and not hidden and child not in plate.folders:
-            try:
-                # Plates keep their metadata in folders, which are not worth a word.
-                quiet = child in above or (
-                    plate.fields and not any(map(is_folder, child.iterdir()))
-                )
-                groups += _in_subfolder(child, gap, quietly=bool(quiet))
-            except OSError as error:
-                groups.append(Group(child.name, (), FuselabError(f"{child}: {error.strerror}")))
+    children = [child for child in _subfolders(folder, skipped) if child not in plate.folders]
+    for roll in rolls(children):
+        child = roll[0]
+        try:
+            # Plates keep their metadata in folders, which are not worth a word.
+            quiet = child in above or (plate.fields and not any(map(is_folder, child.iterdir())))
+            if _is_batch(child):
+                warn(f"{child}: holds the results of a batch, so it is passed over")
+            elif _is_cameras(child):
+                groups += groups_on_card(roll, gap)
+            else:
+                groups += _in_subfolder(child, gap, quietly=bool(quiet) or _is_card(child))
+        except OSError as error:
+            groups.append(Group(child.name, (), FuselabError(f"{child}: {error.strerror}")))
     if not groups:
         raise FuselabError(f"{folder}: holds no stacks", "give a folder of subfolders or of photos")
+    return groups
+
+
+def _subfolders(folder: Path, skipped: Collection[Path]) -> Iterator[Path]:
+    """A card keeps its folders one level down."""
+    for child in in_natural_order(folder.iterdir()):
+        if is_folder(child) and not child.name.startswith(".") and child.resolve() not in skipped:
+            yield child
+            if _is_card(child) and os.access(child, os.R_OK | os.X_OK):
+                yield from filter(_is_cameras, _subfolders(child, skipped))
+
+
+def _is_card(folder: Path) -> bool:
+    return folder.absolute().name.upper() == _CARD
+
+
+def _is_cameras(folder: Path) -> bool:
+    """Whether a camera filled it, and not a person. Eight digits may just be a date."""
+    if _is_card(folder.parent):
+        return folder.name == "Camera" or bool(_NUMBERED.fullmatch(folder.name.upper()))
+    return bool(_NUMBERED.fullmatch(folder.name)) and not folder.name.isdecimal()
+
+
+def rolls(folders: Iterable[Path]) -> list[list[Path]]:
+    """A camera's consecutive folders together, as a stack may run on in the next; others alone."""
+    found: list[list[Path]] = []
+    awaited: dict[Path, list[Path]] = {}
+    for folder in folders:
+        numbered = _is_cameras(folder) and folder.name[0].isdecimal()
+        runs_on = numbered and os.access(folder, os.R_OK | os.X_OK) and not _is_batch(folder)
+        roll = awaited.get(folder, []) if runs_on else []
+        if not roll:
+            found.append(roll)
+        roll.append(folder)
+        if runs_on:
+            awaited[folder.with_name(f"{int(folder.name[:3]) + 1}{folder.name[3:]}")] = roll
+    return found
+
+
+def groups_on_card(roll: Sequence[Path], gap: float | None) -> list[Group]:
+    """The stacks in a camera's folders. One that fills its folder has just the folder's name."""
+    groups = []
+    for part in _split(roll, gap):
+        folder = part.files[0].parent
+        own = set(visible_files(folder.iterdir(), {part.files[0].suffix.lower()}))
+        fills = gap is None and len(own) > 1 and own == set(part.files)
+        groups.append(replace(part, name=folder.name if fills else f"{folder.name}-{part.name}"))
     return groups
 
 
@@ -87,9 +147,6 @@ def _is_batch(folder: Path) -> bool:
 
 
 def _in_subfolder(folder: Path, gap: float | None, *, quietly: bool) -> list[Group]:
-    if _is_batch(folder):
-        warn(f"{folder}: holds the results of a batch, so it is passed over")
-        return []
     images = visible_files(folder.iterdir(), STACK_SUFFIXES)
     videos = visible_files(folder.iterdir(), VIDEO_SUFFIXES)
     if not images and not videos:
@@ -101,8 +158,8 @@ def _in_subfolder(folder: Path, gap: float | None, *, quietly: bool) -> list[Gro
         warn_of_unread_pictures(folder.iterdir())
         if images:
             warn_of_unused_videos(videos, images)
-        return [Group(folder.name, tuple(tidy(images) if images else videos))]
-    parts = list(_split(folder, GAP if gap is None else gap))
+        return [Group(folder.name, tuple(as_taken(tidy(images)) if images else videos))]
+    parts = list(_split([folder], gap))
     if gap is None and whole and len(parts) == 1:
         return [replace(parts[0], name=folder.name)]
     return [replace(part, name=f"{folder.name}-{part.name}") for part in parts]
@@ -133,9 +190,19 @@ def _stacks_in(file: Path) -> list[Group]:
     return [Group(f"{name}-p{n}", files, position=n, zarr_parts=parts.get(n)) for n in range(count)]
 
 
-def _split(folder: Path, gap: float) -> Iterator[Group]:
-    shots: list[tuple[datetime, Path]] = []
-    untimed: list[Path] = []
+def _split(folders: Sequence[Path], gap: float | None) -> Iterator[Group]:
+    """The stacks among the folders' own files."""
+    pictures: list[Path] = []
+    for folder in folders:
+        for found in _whole_stacks_and_pictures(folder):
+            if isinstance(found, Group):
+                yield found
+            else:
+                pictures.append(found)
+    yield from _by_content(pictures) if gap is None else _by_pauses(pictures, gap)
+
+
+def _whole_stacks_and_pictures(folder: Path) -> Iterator[Group | Path]:
     found = visible_files(folder.iterdir(), STACK_SUFFIXES)
     images = without_twins([file for file in found if file_origin(file) is Origin.SOURCE])
     warn_of_unread_pictures(folder.iterdir())
@@ -148,37 +215,87 @@ def _split(folder: Path, gap: float) -> Iterator[Group]:
         if image.resolve() in in_a_set:
             continue
         try:
-            if stacks := _stacks_in(image):
-                in_a_set.update(file.resolve() for stack in stacks for file in stack.files)
-                yield from stacks
-            elif taken := Exif.parse(read_tags(image).exif).taken:
-                shots.append((taken, image))
-            else:
-                untimed.append(image)
+            stacks = _stacks_in(image)
         except FuselabError:  # its own job names the fault, or reads it with the axes given
-            yield Group(image.stem, (image,))
+            stacks = [Group(image.stem, (image,))]
+        in_a_set.update(file.resolve() for stack in stacks for file in stack.files)
+        if not stacks:
+            yield image
+        yield from stacks
+
+
+def _by_pauses(pictures: list[Path], gap: float) -> Iterator[Group]:
+    times: dict[Path, datetime] = {}
+    untimed = []
+    for picture in pictures:
+        try:
+            if taken := Exif.parse(read_tags(picture).exif).taken:
+                times[picture] = taken
+            else:
+                untimed.append(picture)
+        except FuselabError as error:
+            yield Group(picture.stem, (picture,), error)
     if untimed:
-        others = f" (nor do {len(untimed) - 1} more)" if len(untimed) > 1 else ""
-        problem = FuselabError(
-            f"{untimed[0]}: has no capture time{others}",
-            "put each stack in a subfolder",
-            Advice("describe the files' names with {pattern}"),
-        )
-        yield Group(untimed[0].stem, tuple(untimed), problem)
-    for burst in _bursts(shots, gap):
+        yield _untimed(untimed)
+    bursts: list[list[Path]] = []
+    for picture in in_order_of(times):
+        if not bursts or (times[picture] - times[bursts[-1][-1]]).total_seconds() > gap:
+            bursts.append([])
+        bursts[-1].append(picture)
+    for burst in bursts:
         if len(burst) > 1:
             yield Group(burst[0].stem, tuple(burst))
         else:
             warn(f"{burst[0]}: no other shot is within {gap:g} s of it, so it is passed over")
 
 
-def _bursts(shots: list[tuple[datetime, Path]], gap: float) -> list[list[Path]]:
-    """Shots of one second keep their names' order; otherwise time decides, as counters wrap."""
-    bursts: list[list[Path]] = []
-    previous = datetime.min
-    for taken, path in sorted(shots, key=lambda shot: shot[0]):
-        if not bursts or (taken - previous).total_seconds() > gap:
-            bursts.append([])
-        bursts[-1].append(path)
-        previous = taken
-    return bursts
+def _by_content(pictures: list[Path]) -> Iterator[Group]:
+    shots: dict[Path, Shot] = {}
+    faults: dict[Path, FuselabError] = {}
+    for picture in pictures:
+        try:
+            shots[picture] = Shot.of(picture)
+        except FuselabError as error:
+            faults[picture] = error
+    times = {path: shot.fired for path, shot in shots.items() if shot.fired}
+    rows = [list(shots)]
+    if (by_time := in_order_of(times)) != list(times):  # then names give the others no place
+        rows = [by_time, [path for path in shots if path not in times]]
+    runs = [run for row in rows for run in split_by_content([shots[p] for p in row], faults)]
+    named = [run for run in runs if times.keys().isdisjoint(run)]
+    if any(run[1:] for run in runs):
+        unclear = [file for run in named if not _is_one_series(run) for file in run]
+    else:
+        unclear = [file for (file,) in named if file not in faults]
+    if unclear:
+        yield _untimed(unclear)
+    taken = set(unclear)
+    strays = []
+    for run in runs:
+        if len(run) > 1 and run[0] not in taken:
+            taken.update(run)
+            yield Group(run[0].stem, tuple(run))
+        elif run[0] not in taken and run[0] not in faults:
+            strays.append(run[0])
+    for picture in pictures:
+        if picture in faults and picture not in taken:
+            yield Group(picture.stem, (picture,), faults[picture])
+    if strays:
+        it, it_is = ("them", "they are") if strays[1:] else ("it", "it is")
+        warn(f"{listed(strays)}: no other shot makes a stack with {it}, so {it_is} passed over")
+
+
+def _is_one_series(files: list[Path]) -> bool:
+    """Whether one part of the names counts the files. If it takes two, one may be a channel."""
+    parts = zip_longest(*(re.findall(r"\d+|[^\W\d_]+", file.name) for file in files))
+    return any(len(set(values)) == len(files) for values in parts)
+
+
+def _untimed(files: list[Path]) -> Group:
+    others = f" (nor do {len(files) - 1} more)" if len(files) > 1 else ""
+    problem = FuselabError(
+        f"{files[0]}: has no capture time{others}",
+        "put each stack in a subfolder",
+        Advice("describe the files' names with {pattern}"),
+    )
+    return Group(files[0].stem, tuple(files), problem)

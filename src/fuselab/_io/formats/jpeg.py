@@ -34,10 +34,14 @@ def open_jpeg(path: Path) -> Frame:
         shape,
         np.dtype(np.uint8),
         partial(_load, path, orientation),
-        lambda: _header(path)[2],
+        partial(jpeg_metadata, path),
         partial(_reduced, path, orientation, height, width),
         orientation=orientation,
     )
+
+
+def jpeg_metadata(path: Path) -> Metadata:
+    return _header(path)[2]
 
 
 def _header(path: Path) -> tuple[tuple[int, int], str, Metadata]:
@@ -56,7 +60,7 @@ def _load(path: Path, orientation: int) -> Array:
 
     with naming_failures(path):
         data = path.read_bytes()
-        pixels, complaint = _decode_strictly(data)
+        pixels, complaint = decode_strictly(data)
         if "corrupt" in complaint.lower():
             warn(f"{path}: may be damaged ({complaint})", "look at it, or copy it again")
         if pixels is None:
@@ -77,14 +81,14 @@ def _reduced(path: Path, orientation: int, height: int, width: int, factor: int)
         return None
     least = (-(-height // scale), -(-width // scale))
     with naming_failures(path):
-        pixels, _ = _decode_strictly(path.read_bytes(), *least)
+        pixels, _ = decode_strictly(path.read_bytes(), *least)
     if pixels is None or pixels.shape[:2] != least:
         return None
     whole = pixels[: height // scale, : width // scale]
     return block_means(displayed(whole, path, orientation), factor // scale)
 
 
-def _decode_strictly(
+def decode_strictly(
     data: bytes, min_height: int = 0, min_width: int = 0
 ) -> tuple[Array | None, str]:
     """Other decoders fill lost data with gray and say nothing.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from functools import cache, partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from ..frame import Frame, displayed, displayed_shape, naming_failures
 from ..metadata import Metadata
 from ..xmp import MOST_BYTES
 from .dng import read_dng_notes
+from .jpeg import decode_strictly
 from .tiff import SIGNATURES, holds_sensor_data, starts_like_tiff, tiff_metadata
 
 SUFFIXES = (
@@ -26,6 +27,7 @@ SUFFIXES = (
 )
 _SRGB_CURVE = (2.4, 12.92)
 _EXPOSURE_TIME, _F_NUMBER, _ISO, _FOCAL_LENGTH = 33434, 33437, 34855, 37386
+_PREVIEW_SIDE = 128
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's number for each of LibRaw's
 
 Arguments = ParamSpec("Arguments")
@@ -143,6 +145,23 @@ def _develop(
             output_bps=16,
         )
     return displayed(pixels[area], path, orientation)
+
+
+@_on_its_own_thread
+def embedded_preview(path: Path) -> Array | None:
+    """The camera's own rendering, if there is one. It takes a fraction of the time to develop."""
+    rawpy = require("rawpy", extra="raw", purpose=f"{path}: reading camera RAW")
+    # The sensor's data may be sound though the preview is missing or damaged.
+    with (
+        naming_failures(path),
+        _open(path) as raw,
+        suppress(rawpy.LibRawError, ValueError, EOFError),
+    ):
+        preview = raw.extract_thumb()
+        if preview.format == rawpy.ThumbFormat.BITMAP:
+            return np.asarray(preview.data)
+        return decode_strictly(preview.data, _PREVIEW_SIDE, _PREVIEW_SIDE)[0]
+    return None
 
 
 def _metadata(path: Path) -> Metadata:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ..._core.arrays import Array
 from ..._core.errors import FuselabError
 from ..frame import Contents, Frame, Recording, naming_failures
 from ..metadata import Metadata
@@ -58,6 +59,7 @@ class Format:
 
     Attributes:
         tags: Gives the metadata at less cost than the reader does.
+        preview: Gives the camera's own small picture, as stored, if that is far quicker to read.
         has_twins: Cameras save a JPEG of the same shot beside such a file.
     """
 
@@ -68,6 +70,7 @@ class Format:
     writer: Writer | None = None
     holds: Holds = "picture"
     tags: Callable[[Path], Metadata] | None = None
+    preview: Callable[[Path], Array | None] = lambda path: None
     has_twins: bool = False
 
 
@@ -125,6 +128,7 @@ FORMATS = (
         _signed(rb"\xff\xd8\xff"),
         _picture(jpeg.open_jpeg),
         Writer(jpeg.write_jpeg, 8),
+        tags=jpeg.jpeg_metadata,
     ),
     Format(
         "PNG", (".png",), _signed(rb"\x89PNG"), _picture(png.open_png), Writer(png.write_png, 16)
@@ -169,6 +173,7 @@ FORMATS = (
         raw.SUFFIXES,
         raw.is_raw,
         _frames(lambda path, how: [how.developer.open(path, crop=not how.as_stored)]),
+        preview=raw.embedded_preview,
         has_twins=True,
     ),
     TIFF := Format(

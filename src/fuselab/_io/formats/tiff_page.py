@@ -88,6 +88,7 @@ class PageLayout:
         return np.moveaxis(samples, 0, -1) if self.page.axes.startswith("S") else samples
 
     def opaque(self, samples: Array, name: str) -> Array | None:
+        assert self.alpha is not None
         return opaque_in(self._by_pixel(samples)[..., [0, self.alpha]], name, self.orientation)
 
     def pixels(self, samples: Array, name: str) -> Array:
