@@ -53,6 +53,7 @@ if [ $# = 0 ]; then
     # These import PyTorch or Firefox's driver, which are not installed.
     set -- -m 'not slow or everywhere' --ignore=tests/{learn,test_{,fidelity_}losses.py} \
         --ignore=tests/{metrics/test_score_batch,release/test_surface,viewer/test_firefox}.py \
-        --ignore=tests/stack/test_{adaptive,qnn}.py
+        --ignore=tests/stack/test_{adaptive,qnn}.py \
+        --deselect 'tests/test_docstrings.py::test_every_public_function_has_an_example_that_runs[train]'
 fi
 windows "$python/python.exe" -m pytest --basetemp "$temporary" "$@"
