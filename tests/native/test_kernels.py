@@ -114,6 +114,23 @@ def test_patch_moments(size, draw, side):
         close(found, patch @ patch.T)
 
 
+@pytest.mark.parametrize(("tall", "wide"), [(1, 1), (2, 6)])
+def test_what_the_best_blur_leaves(size, draw, tall, wide):
+    rows, columns = size
+    *ladder, target = draw(4, rows * tall + 1, columns * wide + 2)
+    least = np.full((2, rows, columns), np.inf, np.float32)
+    least[0, 0, 0] = 0
+    align.lower_to_unexplained(np.array(ladder), target, tall, wide, least)
+    cells = np.array([*ladder, target], float)[:, : rows * tall, : columns * wide]
+    cells = cells.reshape(4, rows, tall, columns, wide)
+    errors, steps = cells[:2] - cells[3], np.diff(cells[:3], axis=0)
+    sums = [(a * steps).sum(axis=(2, 4), keepdims=True) for a in (errors, steps)]
+    shares = np.clip(-sums[0] / (sums[1] + 1e-3), 0, 1)
+    expected = np.square(errors + shares * steps).mean(axis=(2, 4))
+    expected[0, 0, 0] = 0
+    np.testing.assert_allclose(least, expected, atol=1e-5 * np.square(cells).max() + 1e-3)
+
+
 @every_pixel_type
 def test_reducing_and_expanding(size, draw, dtype):
     plane, small = draw(*size, dtype=dtype), np.empty(half(size), np.float32)

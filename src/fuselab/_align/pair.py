@@ -58,12 +58,12 @@ def can_measure(shape: tuple[int, ...]) -> bool:
     return min(shape[:2]) >= 3 * _SMALLEST_PATCH
 
 
-def link(fixed: list[Array], moving: list[Array]) -> Link | None:
+def link(fixed: list[Array], moving: list[Array], start: Array | None = None) -> Link | None:
     """Find the map from ``fixed``'s pixels to ``moving``'s, or ``None`` if they do not match."""
-    guess = _coarse_guess(fixed[-1], moving[-1])
+    top = len(fixed) - 1
+    guess = _coarse_guess(fixed[-1], moving[-1]) if start is None else rescaled(start, 0.5**top)
     if guess is None:
         return None
-    top = len(fixed) - 1
     transform, best, least = rescaled(guess, 2**top), None, np.inf
     for level in range(top, -1, -1):
         model = "affine" if level == top > 0 else "homography"

@@ -90,3 +90,17 @@ def patch_moments(fixed: Array, moved: Array, side: int) -> tuple[Array, Array]:
     row, column = np.indices((rows, columns)).reshape(2, -1)
     starts = np.column_stack([left + column * side, top + row * side])
     return moments.reshape(-1, _TERMS, _TERMS), starts + (side - 1) / 2
+
+
+def lower_to_unexplained(ladder: Array, target: Array, tall: int, wide: int, least: Array) -> None:
+    """Lower each cell of ``least`` to the mean square by which the best blur misses ``target``.
+
+    The ``ladder`` has one picture at ever more blur. Cells are ``tall`` by ``wide`` values, and
+    ``least`` has a plane of them for each gap between two blurs.
+    """
+    expect(least.ndim == 3 and len(least) == len(ladder) - 1, "a plane for each gap")
+    fits = least.shape[1] * tall <= target.shape[0] and least.shape[2] * wide <= target.shape[1]
+    expect(fits and min(tall, wide) > 0, "cells that lie in the pictures")
+    sums = np.empty((3, target.shape[1]), np.float32)
+    form = "f32[_,h,w] f32[h,w] int int >f32[3,w] >f32[G,R,C]"
+    call("lower_to_unexplained", form, ladder, target, tall, wide, sums, least)
