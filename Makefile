@@ -28,7 +28,7 @@ test: lint docs native .venv/browser.stamp
 check: lint native
 	$(BIN)/pytest $(ALL_CORES) -m 'not slow'
 
-lint: .venv/dev.stamp
+lint: .venv/dev.stamp .venv/tidy.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/deno lint
@@ -36,7 +36,11 @@ lint: .venv/dev.stamp
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/clang-format --dry-run --Werror $(CPP)
+
+# It takes over a minute, so it runs only when the C++ has changed.
+.venv/tidy.stamp: $(CPP) native/.clang-tidy .venv/dev.stamp
 	$(BIN)/clang-tidy --quiet $(filter %.cpp,$(CPP)) -- -std=c++20 -DVARIANT=baseline -DSTAMP='""'
+	touch $@
 
 # The compiled kernels, beside the source that the editable installs use.
 native: .venv/native.stamp
