@@ -6,10 +6,9 @@ import skimage.data
 import fuselab
 from common import DATA, median_time
 from fuselab._simulate.defocus import Layer, expose, render
-from fuselab._stack import pipeline
 from fuselab._stack.fusion import Observer
-from fuselab._stack.opening import open_source
-from fuselab._stack.registration import register
+from fuselab._stack.open import open_source
+from fuselab._stack.run import Run
 from fuselab._stack.settings import StackSettings
 
 INNER = np.s_[20:-20, 20:-20]
@@ -36,7 +35,7 @@ def main() -> None:
     def without_maps() -> None:
         settings = StackSettings()
         source = open_source(DATA / "stacks/pcb", settings)
-        pipeline.fuse(source, register(source, settings), settings, Observer(), maps=False)
+        Run.start(source, settings).fuse(source, settings, Observer(), maps=False)
 
     plain = median_time(without_maps)
     ready = median_time(lambda: fuselab.fuse_stack(DATA / "stacks/pcb"))

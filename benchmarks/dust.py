@@ -8,8 +8,8 @@ import numpy as np
 
 import fuselab
 from common import DATA, enlarge, median_time
-from fuselab._stack.opening import open_source
-from fuselab._stack.registration import register
+from fuselab._stack.open import open_source
+from fuselab._stack.run import Run
 from fuselab._stack.settings import StackSettings
 from simulation.sensor import shoot
 
@@ -45,8 +45,8 @@ def cost() -> None:
             enlarge(file, Path(folder, file.name), seed=seed)
         source = open_source(folder, StackSettings())
         whole = median_time(lambda: fuselab.fuse_stack(folder, dust=False))
-        searching = median_time(lambda: register(source, StackSettings()))
-        plain = median_time(lambda: register(source, StackSettings(dust=False)))
+        searching = median_time(lambda: Run.start(source, StackSettings()))
+        plain = median_time(lambda: Run.start(source, StackSettings(dust=False)))
     print(f"10 x 24 MP: the search adds {(searching - plain) / whole:.1%} to {whole:.1f} s")
 
 

@@ -16,7 +16,7 @@ import numpy as np
 import fuselab
 from fuselab._core.arrays import Array
 from simulation.mishaps import MISHAPS, SEEDS_A_SCENE, Shoot, tidy_shoot, troubled_shoot
-from simulation.motion import INNER
+from simulation.motion import INNER, settled
 
 FAIR_GAINS = (0.8, 1.25)
 """On stored values: two thirds of a stop from the middle exposure, which is short of a bracket."""
@@ -58,12 +58,17 @@ class Trial:
         )
 
 
-def score(image: Array, shoot: Shoot, reference: int) -> float:
-    """PSNR in the reference's geometry, after one gain a channel that keeps the exposure fair."""
+def score(image: Array, shoot: Shoot, reference: int, *, settle: bool = False) -> float:
+    """PSNR in the reference's geometry, after one gain a channel that keeps the exposure fair.
+
+    A scene that sways has no one true shape, so there the truth may ``settle`` onto the result.
+    """
     seen, middle = image[INNER].astype(float), shoot.truth(reference)[INNER].astype(float)
     errors = []
     # Under a tone curve, no gain turns the middle exposure into the reference's own.
-    for truth in middle, shoot.truth(reference, as_exposed=True)[INNER].astype(float):
+    truths = [shoot.truth(reference, as_exposed=exposed) for exposed in (False, True)]
+    truths += [settled(truth, image) for truth in truths] if settle else []
+    for truth in (truth[INNER].astype(float) for truth in truths):
         fair = np.outer(FAIR_GAINS, middle.mean((0, 1)) / truth.mean((0, 1)))
         if fair[0].max() > 1 or fair[1].min() < 1:  # a bracket, whose clipping is no truth
             continue
@@ -72,7 +77,7 @@ def score(image: Array, shoot: Shoot, reference: int) -> float:
     return float(10 * np.log10(255**2 / min(errors)))
 
 
-def fuse(shoot: Shoot) -> Outcome:
+def fuse(shoot: Shoot, *, settle: bool) -> Outcome:
     frames = shoot.frames()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -81,7 +86,7 @@ def fuse(shoot: Shoot) -> Outcome:
         except fuselab.FuselabError as error:
             return Outcome(np.nan, (f"refused: {error}",))
     said = (str(w.message) for w in caught if issubclass(w.category, fuselab.FuselabWarning))
-    return Outcome(score(result.image, shoot, result.reference), tuple(said))
+    return Outcome(score(result.image, shoot, result.reference, settle=settle), tuple(said))
 
 
 def run(seeds: Sequence[int], first_tidy: int, kinds: Sequence[str] | None) -> list[Trial]:
@@ -90,8 +95,8 @@ def run(seeds: Sequence[int], first_tidy: int, kinds: Sequence[str] | None) -> l
     for seed in seeds:
         shoot = troubled_shoot(seed, kinds if seed < first_tidy else ())
         try:
-            outcome = fuse(shoot)
-            twin = fuse(tidy_shoot(seed)) if shoot.mishaps else outcome
+            outcome = fuse(shoot, settle=(sways := "wind" in shoot.mishaps))
+            twin = fuse(tidy_shoot(seed), settle=sways) if shoot.mishaps else outcome
         except Exception as error:
             error.add_note(f"with seed {seed}")
             raise

@@ -81,6 +81,11 @@ class Outcome:
     out: str
     err: str
 
+    @property
+    def complaints(self):
+        """The lines on stderr but a stack's summary."""
+        return [x for x in self.err.splitlines() if not x.startswith(("photo: ", "specimen: "))]
+
     def refused(self, *words):
         """The command failed with one line that has all these words, and printed no result."""
         assert self.code == 1, self

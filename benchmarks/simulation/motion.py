@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from fuselab._core.arrays import Array
+from fuselab._core.arrays import Array, cast
 from fuselab._simulate.defocus import Layer
 
 INNER = np.s_[20:-20, 20:-20]
@@ -42,10 +42,14 @@ def seen_from(layers: Sequence[Layer], step: Array) -> list[Layer]:
     return seen
 
 
-def settled_psnr(result: Array, truth: Array) -> float:
-    """The better PSNR, against the truth or against the truth warped smoothly onto the result."""
+def settled(truth: Array, result: Array) -> Array:
+    """The truth, warped smoothly onto the result."""
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     flow.setFinestScale(0)
-    grays = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in (result, truth)]
-    settled = displaced(truth, cv2.GaussianBlur(flow.calc(*grays, None), (0, 0), 6))
-    return max(cv2.PSNR(result[INNER], image[INNER]) for image in (truth, settled))
+    grays = [cv2.cvtColor(cast(image, np.uint8), cv2.COLOR_RGB2GRAY) for image in (result, truth)]
+    return displaced(truth, cv2.GaussianBlur(flow.calc(*grays, None), (0, 0), 6))
+
+
+def settled_psnr(result: Array, truth: Array) -> float:
+    """The better PSNR, against the truth or against the truth settled onto the result."""
+    return max(cv2.PSNR(result[INNER], image[INNER]) for image in (truth, settled(truth, result)))

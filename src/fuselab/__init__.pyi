@@ -12,7 +12,7 @@ from ._learn.train import TrainingResult, train
 from ._score.batch import score_batch
 from ._score.score import score
 from ._score.targets import TargetScore, score_targets
-from ._stack.pipeline import fuse_stack
+from ._stack.fuse_stack import fuse_stack
 from ._stack.project import project
 from ._stack.result import StackResult
 from ._thermal.pipeline import ThermalResult, fuse_thermal

@@ -39,7 +39,10 @@ def test_each_model_is_found_to_a_fraction_of_a_pixel(model, asked):
 def test_large_frames_are_measured_reduced_and_placed_at_full_size():
     scene = texture((1500, 1700)) / np.float32(255)
     true = [np.array([[1.03, 0.01, -90.3], [-0.01, 1.03, 61.6], [0, 0, 1]]), np.eye(3)]
-    result = fuselab.fuse_stack([moved(scene, transform) for transform in true])
+    frames = [moved(scene, transform) for transform in true]
+    with pytest.warns(fuselab.FuselabWarning, match="turn or zoom.*subject='photo'"):
+        assert fuselab.fuse_stack(frames).subject == "specimen"
+    result = fuselab.fuse_stack(frames, subject="photo")
     assert max(corner_errors(result.transforms, true, scene.shape)) < 0.1
 
 
@@ -74,12 +77,13 @@ def test_a_frame_of_something_else_is_left_out_by_name(stranger):
     assert np.median(result.depth[:, 218:228]) == pytest.approx(6, abs=0.3)
 
 
-def test_frames_that_share_nothing_are_fused_as_they_are():
-    with pytest.warns(fuselab.FuselabWarning, match="none was aligned"):
-        result = fuselab.fuse_stack([texture(seed=seed) for seed in range(3)])
-    assert result.image.shape == texture().shape
+@pytest.mark.parametrize("shape", [(96, 128), (96, 128, 3)])
+def test_frames_that_share_nothing_are_refused(shape):
+    with pytest.raises(fuselab.FuselabError, match=r"no other frame shows the same.*align='none'"):
+        fuselab.fuse_stack([texture(shape, seed) for seed in range(3)])
 
 
+@pytest.mark.filterwarnings("ignore:.*is not what its frames show")
 @pytest.mark.parametrize(
     ("options", "matched"),
     [

@@ -110,7 +110,7 @@ def test_one_plane_is_not_smeared_by_the_drift_of_the_others(cli):
     image[1] = [scene[:, shift : shift + 180] for shift in (0, 5, 10)]
     image[0, 0] = image[1, 0]
     tifffile.imwrite("a.ome.tif", image, photometric="minisblack", metadata={"axes": "CZYX"})
-    assert cli("stack", "a.ome.tif", "-o", "out.tif", "--align=translation").code == 0
+    assert cli("stack", "a.ome.tif", "-o", "out.tif", "--align=translation", "--crop").code == 0
     alone, fused = fuselab.read("out.tif")
     assert alone.shape[1] <= 171
     assert psnr(alone, fused) > 35
@@ -184,8 +184,8 @@ def test_a_result_lies_on_the_stage_where_its_first_pixel_was(cli):
     )
     command = ("stack", "a.zarr", "--align=translation", "-o")
     for name in "out.zarr", "out.ome.tif", "out.tif":
-        assert cli(*command, name).code == 0
-    assert cli(*command, "whole.zarr", "--no-crop").code == 0
+        assert cli(*command, name, "--crop").code == 0
+    assert cli(*command, "whole.zarr").code == 0
 
     def origin(store):
         level = zarr.open_group(store, mode="r").attrs["multiscales"][0]["datasets"][0]

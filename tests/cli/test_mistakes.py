@@ -24,7 +24,7 @@ def test_a_file_for_each_slice_and_channel(cli, pattern):
 @pytest.mark.parametrize("pattern", ["s_z0{}_ch00.tif", "Z6_123{}.tif", "quartz1_{}.tif"])
 def test_names_that_only_look_like_that(cli, pattern):
     outcome = stack_named(cli, map(pattern.format, range(4)))
-    assert (outcome.code, outcome.err) == (0, "")
+    assert (outcome.code, outcome.complaints) == (0, [])
 
 
 def test_a_folder_of_stacks(cli):

@@ -19,7 +19,7 @@ def frames(cli):
 def test_options_reach_the_method(cli, frames):
     settings = ["--set", "sigma_xy=4", "--set", "block_motion=false", "--set", "measure=laplacian"]
     outcome = cli("stack", "in", "-o", "out.png", "--method=bs-qebif", "--align=none", *settings)
-    assert (outcome.code, outcome.out, outcome.err) == (0, "", "")
+    assert (outcome.code, outcome.out, outcome.complaints) == (0, "", [])
     options = {"sigma_xy": 4, "block_motion": False, "measure": "laplacian"}
     expected = fuselab.fuse_stack(frames, method="bs-qebif", align="none", **options).image
     np.testing.assert_array_equal(fuselab.read("out.png"), expected)

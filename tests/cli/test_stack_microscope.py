@@ -41,7 +41,7 @@ def test_planes_have_one_size_when_time_points_drift_differently(cli):
     scene = texture((160, 200))
     shifts = [(0, 0, 0), (0, 0, 6)]
     save(np.array([[scene[:, shift : shift + 180] for shift in row] for row in shifts]), "TZYX")
-    assert cli("stack", "in.tif", "-o", "out.tif", "--align=translation").code == 0
+    assert cli("stack", "in.tif", "-o", "out.tif", "--align=translation", "--crop").code == 0
     still, drifting = tifffile.imread("out.tif")
     assert 168 <= still.shape[1] <= 174
     assert psnr(drifting, still) > 35

@@ -99,7 +99,7 @@ def test_jpeg_quality(cli):
 )
 def test_refusals_come_before_the_slow_work(cli, monkeypatch, arguments, words):
     fuselab.write("taken/aligned-0001.tif", SHARP)
-    monkeypatch.delattr("fuselab._jobs.stack_files.register")
+    monkeypatch.delattr("fuselab._jobs.stack_files.Run")
     cli("stack", "in", "-o", "out.png", *arguments).refused(*words)
 
 

@@ -75,7 +75,7 @@ def test_a_lost_orientation_is_told_once_with_the_files_name(cli, path, kind):
     path.write_bytes(encoded(kind, exif=block[:24] + b"\xff\xff\0\0" + block[28:]))
     outcome = cli("stack", path, path, "-o", "out.tif")
     assert outcome.code == 0
-    (line,) = outcome.err.splitlines()
+    (line,) = outcome.complaints
     assert f"{path}: some of its EXIF tags are damaged" in line
 
 

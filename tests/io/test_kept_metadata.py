@@ -68,7 +68,7 @@ def test_exiftool_reads_the_reference_frames_tags(cli, exiftool, source):
     given = exiftool(f"in/1{source}", *assignments)
     assert given.keys() >= {*KEPT, "XMP:CropTop"}
     for output in "a.jpg", "a.png", "a.tif":
-        assert cli(*STACK, output).err == ""
+        assert cli(*STACK, output).complaints == []
         tags = exiftool(output)
         assert {tag: tags.get(tag) for tag in KEPT} == KEPT
         assert not tags.keys() & {"XMP:Orientation", "XMP:CropTop", "XMP:ExifImageWidth"}
@@ -88,7 +88,7 @@ def test_a_raw_files_sidecar_gives_its_rating(cli):
     for index in range(2):
         write_dng(f"in/{index}.dng", 400)
     Path("in/1.xmp").write_bytes(packet('xmp:Rating="5"'))
-    assert cli(*STACK, "a.png").err == ""
+    assert cli(*STACK, "a.png").complaints == []
     assert b'xmp:Rating="5"' in Path("a.png").read_bytes()
 
 
@@ -96,7 +96,7 @@ def test_exif_3_text_is_kept(cli):
     name = "Zoë 写真\0".encode()
     entry = struct.pack("<HHHIII", 1, 315, 129, len(name), 26, 0)
     save_frames(".jpg", exif=b"Exif\0\0II*\0\x08\0\0\0" + entry + name)
-    assert cli(*STACK, "a.jpg").err == ""
+    assert cli(*STACK, "a.jpg").complaints == []
     with Image.open("a.jpg") as image:
         assert image.getexif()[315].encode("latin-1") == name[:-1]
 
@@ -106,7 +106,7 @@ def test_adobe_rgb_by_dcf_becomes_a_profile(cli, output):
     exif = Image.Exif()
     exif[34665] = {40961: 65535, 40965: {1: "R03"}}
     save_frames(".jpg", exif=exif.tobytes())
-    assert cli(*STACK, output).err == ""
+    assert cli(*STACK, output).complaints == []
     # sRGB's red and green, as Adobe RGB holds them.
     assert as_srgb(output, (219, 0, 0)) == pytest.approx((255, 0, 0), abs=2)
     assert as_srgb(output, (144, 255, 60)) == pytest.approx((0, 255, 0), abs=8)
@@ -122,7 +122,7 @@ def test_adobe_rgb_by_dcf_becomes_a_profile(cli, output):
 def test_a_pngs_own_colour_chunks_become_a_profile(cli, chunks, stored, shown):
     save_frames(".png", pnginfo=png_chunks(**chunks))
     for output in "a.jpg", "a.png", "a.tif":
-        assert cli(*STACK, output).err == ""
+        assert cli(*STACK, output).complaints == []
         assert as_srgb(output, stored) == pytest.approx(shown, abs=3)
     assert "BMP cannot state colours" in cli(*STACK, "a.bmp").err
 
@@ -145,7 +145,7 @@ def test_hdr_is_kept_in_png_and_warned_of_elsewhere(cli, source):
             for frame in FRAMES:
                 file.mux(track.encode(av.VideoFrame.from_ndarray(np.array(frame), "rgb24")))
             file.mux(track.encode())
-    assert cli(*STACK, "a.png").err == ""
+    assert cli(*STACK, "a.png").complaints == []
     assert b"cICP" + hlg in Path("a.png").read_bytes()
     for output in "a.jpg", "a.tif":
         assert "shown as sRGB" in cli(*STACK, output).err

@@ -1,6 +1,7 @@
 """Dust, hot pixels and burnt-in labels, which stay on the sensor while the subject moves."""
 
 import json
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -68,7 +69,8 @@ def test_specks_on_the_subject_stay(seed):
 
 def test_nothing_is_removed_from_frames_that_do_not_move():
     assert fuselab.fuse_stack([shoot(SHAKEN).dirty[5]] * 6).spots == ()
-    assert fuselab.fuse_stack(shoot(SHAKEN).dirty, align="none").spots == ()
+    with pytest.warns(fuselab.FuselabWarning, match="is not what its frames show"):
+        assert fuselab.fuse_stack(shoot(SHAKEN).dirty, align="none").spots == ()
 
 
 @pytest.mark.parametrize("colour", [0, 255])
@@ -79,7 +81,8 @@ def test_a_burnt_in_date_and_scale_bar_stay_legible(colour):
     share = ink[..., None] / 255
     frames = [np.uint8(f + share * (colour - f.astype(float))) for f in shoot(SHAKEN).clean]
     result = fuselab.fuse_stack(frames, crop=False)
-    smeared = fuselab.fuse_stack(frames, crop=False, dust=False).image
+    with warnings.catch_warnings(action="ignore"):  # the check sees the smear too
+        smeared = fuselab.fuse_stack(frames, crop=False, dust=False).image
     near = cv2.dilate(ink, np.ones((5, 5))) > 0
     errors = [np.abs(i - frames[5].astype(float))[near].mean() for i in (result.image, smeared)]
     assert errors[0] < 4 < 12 < errors[1]
@@ -101,11 +104,14 @@ def test_spikes_are_the_peaks_that_stand_above_their_ring(shape):
 
 def test_one_line_says_what_was_done(cli):
     saved(shoot(SHAKEN).dirty)
-    line = "aligned (similarity), removed 10 dust spots and 10 hot pixels"
-    assert cli("stack", "frames", "-o", "a.png").err.splitlines()[-1].endswith(line)
+    line = (
+        "photo: aligned (similarity), removed 10 dust spots, removed 10 hot pixels, cropped 9% of"
+    )
+    assert cli("stack", "frames", "-o", "a.png").err.splitlines()[-1].startswith(line)
     assert line in cli("stack", ".", "--batch", "-o", "results").err
     assert "removed" not in cli("stack", "frames", "-o", "b.png", "--no-dust").err
-    assert not cli("stack", "frames", "-o", "c.png", "--align", "none", "--no-match-exposure").err
+    plain = cli("stack", "frames", "-o", "c.png", "--align", "none", "--no-match-exposure")
+    assert plain.err.endswith("photo: fused as it is\n")
 
 
 def test_a_retouch_file_replays_its_own_corrections(cli):

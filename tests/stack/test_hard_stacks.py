@@ -46,6 +46,7 @@ def test_a_bright_subject_leaves_no_halo_on_a_dark_blurred_background():
     assert np.percentile(np.abs(error[distance > 4]), 99.9) < 6
 
 
+@pytest.mark.filterwarnings("ignore:.*is not what its frames show")
 @pytest.mark.parametrize("near", ["first", "last"])
 def test_near_hairs_can_be_made_to_win_over_far_detail(near):
     hairs = flat(0)
@@ -103,8 +104,9 @@ def test_end_frames_with_nothing_in_focus_do_not_drag_the_rest():
         result = fuselab.fuse_stack(shoot(map(moved, frames, transforms)), crop=False)
     assert psnr(result.image[INNER], slope()[1][INNER]) > best - 1.5
     assert result.dropped == (0, 13)
-    left_out = [str(w.message).split(":")[0] for w in told if "left out" in str(w.message)]
-    assert sorted(left_out) == ["frame 0", "frame 13"]
+    (left_out,) = (str(w.message) for w in told if "left out" in str(w.message))
+    assert left_out.startswith("frame 0: ")
+    assert left_out.endswith("frame 13")
 
 
 @pytest.mark.parametrize("order", [(5, 0, 7, 2, 4, 1, 6, 3), (0, 0, 1, 2, 3, 3, 3, 4, 5, 6, 7, 7)])

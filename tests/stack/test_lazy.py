@@ -38,4 +38,4 @@ def test_frames_are_not_kept(monkeypatch):
             tracemalloc.stop()
 
     peak(4)  # loads the kernels
-    assert peak(100) - peak(10) < 0.25 * 90 * 256 * 256
+    assert peak(160) - peak(70) < 0.25 * 90 * 256 * 256

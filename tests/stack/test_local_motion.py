@@ -9,8 +9,8 @@ from fuselab._core.work import no_progress
 from fuselab._retouch.file import write_record
 from fuselab._retouch.sources import BrushSources, open_for_retouching
 from fuselab._simulate.defocus import Layer, render
-from fuselab._stack.opening import open_source
-from fuselab._stack.registration import register
+from fuselab._stack.open import open_source
+from fuselab._stack.run import Run
 from fuselab._stack.settings import StackSettings
 from scenes import psnr
 from simulation.motion import displaced, seen_from, settled_psnr, sway
@@ -33,7 +33,8 @@ def fused(frames, **options):
 
 def test_wind_is_followed_by_default():
     truth = slope()[1].round().astype(np.uint8)
-    plain = settled_psnr(fused(windy(), align="homography"), truth)
+    with pytest.warns(fuselab.FuselabWarning, match="is not what its frames show"):
+        plain = settled_psnr(fused(windy(), align="homography"), truth)
     assert settled_psnr(fused(windy()), truth) > plain + 6
 
 
@@ -44,7 +45,8 @@ def test_parallax_is_followed_by_default():
     steps = np.random.default_rng(0).normal(0, 0.35, (8, 2)) * (np.arange(8) != 4)[:, None]
     frames = shoot([render(seen_from(scene, step), z, 0.7) for z, step in enumerate(steps)])
     truth = (255 * render(scene, 0, 0)).round().astype(np.uint8)
-    plain = settled_psnr(fused(frames, align="homography"), truth)
+    with pytest.warns(fuselab.FuselabWarning, match="is not what its frames show"):
+        plain = settled_psnr(fused(frames, align="homography"), truth)
     assert settled_psnr(fused(frames), truth) > plain + 1.5
 
 
@@ -52,7 +54,7 @@ def test_parallax_is_followed_by_default():
 def test_defocus_is_not_read_as_motion(name):
     frames = shoot(slope(aperture=1.5, name=name)[0])
     np.testing.assert_array_equal(fused(frames, align="local"), fused(frames))
-    assert register(open_source(frames, LOCAL), LOCAL).local is None
+    assert Run.start(open_source(frames, LOCAL), LOCAL).plan.local is None
 
 
 def with_leg(tip, focus):
@@ -96,3 +98,14 @@ def test_a_retouch_file_replays_the_local_alignment(tmp_path):
     reopened = open_for_retouching(files, StackSettings(), tmp_path / "strokes.json")
     assert reopened.record.local_motion == "all over"
     np.testing.assert_array_equal(BrushSources(reopened, no_progress)[0][0], painted[0][0])
+
+
+def test_a_retouch_file_finds_its_frames_though_they_come_in_another_order(tmp_path):
+    files = [tmp_path / f"{index}.png" for index in range(3)]
+    for file, frame in zip(files, shoot(slope()[0][3:6]), strict=True):
+        fuselab.write(file, frame)
+    painted = BrushSources(open_for_retouching(files, StackSettings(), None), no_progress)
+    write_record(tmp_path / "strokes.json", painted.record)
+    as_taken = [files[2], *files[:2]]
+    reopened = open_for_retouching(as_taken, StackSettings(), tmp_path / "strokes.json")
+    assert list(reopened.source.files) == files

@@ -111,6 +111,7 @@ def test_large_frames_gain_from_a_pass_at_reduced_size(zoom, monkeypatch):
     assert gain(shoot(frames), truth, align="none") > 0.3
 
 
+@pytest.mark.filterwarnings("ignore:.*is not what its frames show")
 def test_what_the_model_does_not_predict_is_left_alone():
     frames, area = shoot(bars()[0]), np.s_[70:130, 110:150]
     changes = []

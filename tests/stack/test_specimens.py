@@ -84,20 +84,36 @@ def test_so_are_a_few_of_their_slices_in_8_bits_or_in_colour(data, name, slices,
     [np.outer(np.arange(16), [0.3, -0.2]), np.random.default_rng(1).normal(0, 2, (16, 2))],
     ids=["slide", "vibration"],
 )
-def test_real_drift_is_corrected(drift):
+def test_likely_drift_is_reported_and_corrected_on_request(drift):
     random = np.random.default_rng(0)
-    result = fuselab.fuse_stack(random_specimen(150, random, shape="beads").record(random, drift))
+    volume = random_specimen(150, random, shape="beads").record(random, drift)
+    with pytest.warns(fuselab.FuselabWarning, match=r"seem to drift.*align='translation'"):
+        np.testing.assert_array_equal(fuselab.fuse_stack(volume).image, untouched(volume))
+    result = fuselab.fuse_stack(volume, align="translation")
     found = np.array([transform[:2, 2] for transform in result.transforms])
     np.testing.assert_allclose(found, drift[8] - drift, atol=0.3)
 
 
-def test_bleaching_is_kept_but_a_lamps_flicker_is_evened_out():
+def test_a_stereo_microscopes_slide_is_corrected_and_nothing_is_cropped():
+    shifts = np.outer(np.arange(8) - 4, [0.4, 1.3])
+    frames = [
+        ndimage.shift(f[..., 1], by, mode="nearest")
+        for f, by in zip(slope()[0], shifts, strict=True)
+    ]
+    result = fuselab.fuse_stack(np.array(shoot(np.clip(frames, 0, 1))))
+    assert (result.subject, result.image.shape) == ("specimen", frames[0].shape)
+    np.testing.assert_allclose([t[1::-1, 2] for t in result.transforms], -shifts, atol=0.4)
+
+
+def test_a_specimens_light_is_evened_out_only_on_request():
     frames = np.array(shoot(slope()[0]))[..., 1] * 16.0
     fading = (frames * np.linspace(1, 0.7, 8)[:, None, None]).astype(np.uint16)
     np.testing.assert_array_equal(fuselab.fuse_stack(fading, align="none").image, untouched(fading))
     flicker = (frames * np.array([1, 0.8, 0.95, 0.75, 1, 0.85, 1, 0.8])[:, None, None]).astype("u2")
     steady = untouched(frames.astype(np.uint16))
-    assert np.abs(fuselab.fuse_stack(flicker, align="none").image / 16 - steady / 16).mean() < 1
+    np.testing.assert_array_equal(fuselab.fuse_stack(flicker).image, untouched(flicker))
+    evened = fuselab.fuse_stack(flicker, match_exposure=True).image
+    assert np.abs(evened / 16 - steady / 16).mean() < 1
 
 
 @pytest.mark.parametrize(
@@ -156,16 +172,17 @@ def test_values_with_no_white_are_stretched_into_a_narrower_type_with_a_warning(
 
 def test_measurements_are_not_resampled_for_a_fraction_of_a_pixel():
     frames = [
-        ndimage.shift(f[..., 1], (0, 0.1 * z), mode="nearest") for z, f in enumerate(slope()[0])
+        ndimage.shift(f[..., 1], (0, 0.18 * z), mode="nearest") for z, f in enumerate(slope()[0])
     ]
     counts = (np.array(frames).clip(0) * 4000).astype(np.uint16)
     np.testing.assert_array_equal(fuselab.fuse_stack(counts).image, untouched(counts))
     assert fuselab.fuse_stack(shoot(frames)).transforms[0][0, 2] > 0.2
 
 
-def test_a_frame_that_links_poorly_is_kept_if_nothing_moves():
+def test_a_frame_that_ripples_is_left_out():
     frames = [frame[..., 1] for frame in shoot(slope()[0])]
     grid = np.indices(frames[0].shape)
     rippled = grid + 2 * np.sin(grid[::-1] / 6)
     frames[0] = ndimage.map_coordinates(frames[0], rippled, order=1, mode="nearest")
-    assert fuselab.fuse_stack(frames, align="auto").dropped == ()
+    with pytest.warns(fuselab.FuselabWarning, match="frame 0: does not match"):
+        assert fuselab.fuse_stack(frames).dropped == (0,)

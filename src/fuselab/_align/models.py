@@ -79,6 +79,15 @@ def translation(by: Array) -> Array:
     return np.array([[1, 0, by[0]], [0, 1, by[1]], [0, 0, 1]])
 
 
+def simplest_model(transforms: list[Array]) -> str:
+    changes = np.array([(transform - np.eye(3)).ravel()[:8] for transform in transforms]).T
+    return next(
+        name
+        for name, ways in MODELS.items()
+        if np.abs(ways @ (ways.T @ changes / (ways**2).sum(axis=0)[:, None]) - changes).max() < 1e-9
+    )
+
+
 def corners(shape: tuple[int, ...]) -> Array:
     bottom, right = shape[0] - 1, shape[1] - 1
     return np.array([[0, 0], [right, 0], [right, bottom], [0, bottom]], float)

@@ -12,7 +12,7 @@ from .._io.write import write_image
 from .._score.score import score
 from .._simulate.night import night_pair
 from .._simulate.samples import motorcycle_stack
-from .._stack.pipeline import fuse_stack
+from .._stack.fuse_stack import fuse_stack
 from .._thermal.pipeline import fuse_thermal
 from .score import print_scores
 from .shared import OutputFolder, Overwrite

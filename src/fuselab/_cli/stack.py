@@ -13,9 +13,8 @@ from .._core.errors import FuselabError
 from .._io.find import argument_files
 from .._io.output import Drafts
 from .._io.write import QUALITY
-from .._jobs.groups import GAP
 from .._jobs.job import Outcome
-from .._jobs.stack_files import stack_files
+from .._jobs.stack_files import plan_files, stack_files
 from .._jobs.stack_outputs import StackOutputs
 from .._stack.result import BIT_DEPTHS
 from .._stack.settings import StackSettings
@@ -37,7 +36,9 @@ class MicroscopeOptions:
 
 @dataclass(frozen=True)
 class OutputOptions:
-    output: Annotated[Path, output_option("PATH", "The image to write; with --batch, a folder.")]
+    output: Annotated[
+        Path | None, output_option("PATH", "The image to write; with --batch, a folder.")
+    ] = None
     bit_depth: Annotated[int | None, option("N", "8, 16 or 32 (float). [default: the frames']")] = (
         None
     )
@@ -60,6 +61,8 @@ class OutputOptions:
     overwrite: Overwrite = False
 
     def as_outputs(self) -> StackOutputs:
+        if self.output is None:
+            raise typer.BadParameter("name the image to write", param_hint="'--output' / '-o'")
         if self.bit_depth is not None and self.bit_depth not in BIT_DEPTHS:
             raise FuselabError(f"--bit-depth {self.bit_depth}: choose 8, 16 or 32")
         return StackOutputs(
@@ -81,7 +84,7 @@ class BatchOptions:
     ] = False
     gap: Annotated[
         float | None,
-        option("SECONDS", f"With --batch: the pause between stacks. [default: {GAP:g}]"),
+        option("SECONDS", "With --batch: split at pauses this long. [default: by scene]"),
     ] = None
     extension: Annotated[
         str | None,
@@ -106,13 +109,15 @@ def command(
     microscope: MicroscopeOptions,
     batching: BatchOptions,
     retouch: Annotated[Path | None, option("FILE", "Paint the strokes that view saved.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what would be done and why, and write nothing.")
+    ] = False,
 ) -> None:
     """Fuse frames taken at different focus into one sharp image.
 
     Example: fuselab stack frames -o sharp.tif
     """
     settings = replace(stacking.as_settings(), **asdict(microscope))
-    outputs = writing.as_outputs()
     if not batching.batch and batching != BatchOptions():
         raise FuselabError(
             "--gap, --format, --pattern and --scheduler belong to --batch",
@@ -120,12 +125,33 @@ def command(
         )
     if batching.batch and retouch:
         raise FuselabError("a retouch file belongs to one stack", "leave out --batch")
+    if dry_run:
+        if retouch:
+            raise FuselabError("a retouch file has its own plan", "leave out --dry-run")
+        _print_plans(frames, settings, batching, writing.output)
+        return
+    outputs = writing.as_outputs()
     if batching.batch:
         _stack_many(frames, settings, outputs, batching, writing.overwrite)
     elif retouch:
         _replay(frames, settings, outputs, retouch, writing.overwrite)
     else:
         _stack_one(frames, settings, outputs, writing.overwrite)
+
+
+def _print_plans(
+    frames: list[Path], settings: StackSettings, options: BatchOptions, output: Path | None
+) -> None:
+    with progress_bars() as progress:
+        if options.batch:
+            from .._jobs.batch import plan_batch
+
+            written = [output] if output else []
+            lines = plan_batch(frames, settings, written, options.gap, options.pattern, progress)
+        else:
+            lines = plan_files(argument_files(frames), settings, progress)
+    for line in lines:
+        typer.echo(line)
 
 
 def _stack_one(

@@ -29,13 +29,20 @@ class StackOptions:
         Path | None, option("FILE", "Quality network weights from 'fuselab train'.")
     ] = None
     settings: Settings = None
+    subject: Annotated[
+        str, option("KIND", "auto, photo, or specimen: slices whose values are data.")
+    ] = "auto"
     align: Annotated[str, align_option(STACK_ALIGNMENTS)] = "auto"
     reference: Annotated[
         int | None, option("N", "The reference, from 0 among the frames in use. [default: middle]")
     ] = None
     crop: Annotated[
-        bool, typer.Option(help="Keep what all frames cover, or the whole reference frame.")
-    ] = True
+        bool | None,
+        typer.Option(
+            "--crop/--no-crop",
+            help="Keep what all frames cover, or the whole reference frame. [default: for photos]",
+        ),
+    ] = None
     match_exposure: Annotated[
         bool | None,
         typer.Option(
@@ -75,6 +82,7 @@ class StackOptions:
         return StackSettings(
             method=self.method.lower(),
             options={**split_assignments(self.settings), **given},
+            subject=self.subject.lower(),
             align=self.align,
             reference=self.reference,
             crop=self.crop,

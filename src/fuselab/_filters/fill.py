@@ -12,7 +12,10 @@ def known_pixels(image: Array) -> Array:
 
 def without_nan(image: Array) -> Array:
     """Each NaN takes the nearest known pixel's value, which makes no edge. All NaN gives zeros."""
-    known = known_pixels(image)
+    return filled_from_nearest(image, known_pixels(image))
+
+
+def filled_from_nearest(image: Array, known: Array) -> Array:
     if known.all():
         return image
     if not known.any():

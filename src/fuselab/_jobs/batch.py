@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from msgspec import structs
-
 from .._core.errors import FuselabError, Wording, warn
 from .._core.work import Progress, no_progress
 from .._io.frame import NoStackError
@@ -18,7 +16,7 @@ from .groups import RECORDS, Group, find_groups
 from .job import Job, Outcome
 from .plates import plate_name
 from .runner import Mapper, run_jobs, sole_writer
-from .stack_files import stack_files
+from .stack_files import plan_files, stack_files
 from .stack_outputs import StackOutputs
 
 
@@ -46,22 +44,11 @@ def stack_batch(
         mapper, progress = on_cluster(scheduler), no_progress
         folders = [folder.absolute() for folder in folders]
         outputs = _absolute(outputs)
-    if gap is not None and not gap > 0:
-        raise FuselabError(f"the gap must be a positive number of seconds, not {gap}")
     outputs.in_batch("NAME", suffix).check_formats(settings)
     written = [outputs.image, *outputs.folders]
     for folder in written:
         check_folder(folder)
-    groups = [
-        _named_for(folder, group) if len(folders) > 1 else group
-        for folder in folders
-        for group in find_groups(folder, gap, [*written, *settings.dark_and_flat.values()], pattern)
-        if group.position is None or settings.position in (None, group.position)
-    ]
-    if settings.axes and "Z" in settings.axes.upper():
-        groups = [part for group in groups for part in _as_relabelled(group)]
-    if not groups:
-        raise FuselabError(f"{folders[0]}: no file has a position {settings.position}")
+    groups = _groups(folders, settings, written, gap, pattern)
     run = partial(
         run_jobs,
         records=outputs.image / RECORDS,
@@ -76,9 +63,53 @@ def stack_batch(
 
     def outcomes() -> Iterator[Outcome]:
         with sole_writer(outputs.image / RECORDS):
-            yield from _with_poses({group.name: group for group in _named_apart(groups)}, job, run)
+            yield from _with_poses({group.name: group for group in groups}, job, run)
 
     return outcomes()
+
+
+def plan_batch(
+    folders: Sequence[Path],
+    settings: StackSettings,
+    written: list[Path],
+    gap: float | None,
+    pattern: str | None,
+    progress: Progress,
+) -> list[str]:
+    """The lines that say what ``stack_batch`` would do with each stack."""
+    settings.check()
+    lines = []
+    for group in _groups(folders, settings, written, gap, pattern):
+        own = settings if group.position is None else settings.but(position=group.position)
+        try:
+            if group.problem:
+                raise group.problem
+            lines += [f"{group.name}: {line}" for line in plan_files(group.files, own, progress)]
+        except FuselabError as error:
+            lines.append(f"{group.name}: would fail: {error.cause}")
+    return lines
+
+
+def _groups(
+    folders: Sequence[Path],
+    settings: StackSettings,
+    written: list[Path],
+    gap: float | None,
+    pattern: str | None,
+) -> list[Group]:
+    if gap is not None and not gap > 0:
+        raise FuselabError(f"the gap must be a positive number of seconds, not {gap}")
+    groups = [
+        _named_for(folder, group) if len(folders) > 1 else group
+        for folder in folders
+        for group in find_groups(folder, gap, [*written, *settings.dark_and_flat.values()], pattern)
+        if group.position is None or settings.position in (None, group.position)
+    ]
+    if settings.axes and "Z" in settings.axes.upper():
+        groups = [part for group in groups for part in _as_relabelled(group)]
+    if not groups:
+        raise FuselabError(f"{folders[0]}: no file has a position {settings.position}")
+    return list(_named_apart(groups))
 
 
 def _named_for(folder: Path, group: Group) -> Group:
@@ -140,7 +171,7 @@ def _named_apart(groups: list[Group]) -> Iterator[Group]:
 
 def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress) -> Job:
     if group.position is not None:
-        settings = structs.replace(settings, position=group.position)
+        settings = settings.but(position=group.position)
     sources, aids = group.files, tuple(settings.aids)
     if group.zarr_parts:  # the rest of the store holds other positions, and labels that users add
         pixels, description = group.zarr_parts

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import structs
 
 from .._core.arrays import Array, convert_depth
 from .._core.errors import Advice, FuselabError, warn
@@ -21,15 +20,14 @@ from .._io.origin import Origin, marked
 from .._io.output import Drafts, check_folder
 from .._io.read import keeping_files_open
 from .._io.write import holds_axes, write_image, write_planes
-from .._stack.aligned import align
+from .._stack.apply import apply
 from .._stack.fusion import Observer
-from .._stack.opening import Hyperstack, open_hyperstack
-from .._stack.pipeline import fuse
-from .._stack.registration import Registration, register
+from .._stack.open import Hyperstack, open_hyperstack
+from .._stack.plan import Plan, describe, summary
 from .._stack.result import StackResult
+from .._stack.run import Run
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
-from .._stack.summary import summary
 from .stack_outputs import StackOutputs
 
 _STEP_PICTURE = re.compile(r"(t\d+-)?(c\d+-)?\d-.*\.png")
@@ -79,7 +77,7 @@ def stack_files(
         return [_fuse_and_write(checked(hyperstack, outputs), settings, on_poses)]
 
     def at(position: int) -> _Writer:
-        chosen = structs.replace(settings, position=position)
+        chosen = settings.but(position=position)
         return checked(open_hyperstack(files, chosen), outputs.at_position(position))
 
     # Each position is opened twice, so that all are checked first and only one is held at a time.
@@ -103,18 +101,50 @@ def _fuse_and_write(
     on_poses: Callable[[list[list[int]]], None] | None = None,
 ) -> Written:
     hyperstack, outputs, progress = writer.hyperstack, writer.outputs, writer.progress
-    registrations = [
-        register(first, settings, progress, on_poses) for first, *_ in hyperstack.time_points
-    ]
+    runs = [Run.start(first, settings, progress) for first, *_ in hyperstack.time_points]
+    if on_poses and runs[0].plan.stacks:
+        on_poses(list(runs[0].plan.stacks))
+    for run in runs:
+        run.warn()
+    writer.write_results(settings, runs)
+    plans = [run.plan for run in runs]
     if outputs.aligned:
-        writer.write_aligned(outputs.aligned, registrations)
-    writer.write_results(settings, registrations)
-    return Written(outputs.image, hyperstack.title, summary(registrations))
+        writer.write_aligned(outputs.aligned, plans)
+    return Written(outputs.image, hyperstack.title, summary(plans))
+
+
+@keeping_files_open()
+def plan_files(
+    files: Sequence[Path], settings: StackSettings, progress: Progress = no_progress
+) -> list[str]:
+    """The lines that say what ``stack_files`` would do. Nothing is fused or written."""
+    try:
+        count = open_hyperstack(files, settings).positions
+    except NoStackError as error:
+        if (count := error.positions) == 1 or settings.position is not None:
+            raise
+    lines = []
+    for position in range(count) if settings.position is None else [settings.position]:
+        try:
+            hyperstack = open_hyperstack(
+                files, settings.but(position=position) if count > 1 else settings
+            )
+        except NoStackError as error:
+            warn(f"{error.cause}, so it is passed over")
+            continue
+        for time, (source, *_) in enumerate(hyperstack.time_points):
+            run = Run.start(source, settings, progress)
+            run.warn()
+            places = [f"position {position}"] * (count > 1)
+            places += [f"time point {time}"] * (len(hyperstack.time_points) > 1)
+            names = [Path(frame.name).name for frame in source.frames]
+            lines += [", ".join([*places, line]) for line in describe(run.plan, names)]
+    return lines
 
 
 @dataclass(frozen=True)
 class _Writer:
-    """Its methods take a registration for each time point."""
+    """Its methods take a run or a plan for each time point."""
 
     hyperstack: Hyperstack
     outputs: StackOutputs
@@ -153,26 +183,26 @@ class _Writer:
                 else:
                     self.drafts.check(file)
 
-    def write_aligned(self, folder: Path, registrations: list[Registration]) -> None:
+    def write_aligned(self, folder: Path, plans: list[Plan]) -> None:
         for time, prefix, source in self._stacks():
-            frames = align(source, registrations[time])
+            frames = apply(source, plans[time])
             stored = frames.at(range(len(frames)))
             counted = reporting(stored, "Saving aligned frames", len(frames), self.progress)
             for index, pixels in zip(frames.indices, counted, strict=True):
                 metadata = marked(source.frames[index].metadata(), Origin.ALIGNED)
                 write_image(self.drafts, _aligned_path(folder, prefix, index), pixels, metadata)
 
-    def write_results(self, settings: StackSettings, registrations: list[Registration]) -> None:
+    def write_results(self, settings: StackSettings, runs: list[Run]) -> None:
         """Each image is written as soon as it is fused; only the maps wait in memory."""
         outputs, first = self.outputs, self.hyperstack.first
-        areas = _shared_areas(registrations, first.name)
+        areas = _shared_areas([run.plan.crop for run in runs], first.name)
         maps: dict[Origin, list[Array]] = {origin: [] for origin in outputs.maps}
         metadata: list[Metadata] = []
 
         def fused(time: int, prefix: str, source: FrameSource) -> Array:
             show = partial(self._write_step, outputs.steps, prefix) if outputs.steps else None
             observer, dtype = Observer(self.progress, show), outputs.image_type(source)
-            result = fuse(source, registrations[time], settings, observer, dtype, maps=bool(maps))
+            result = runs[time].fuse(source, settings, observer, dtype, maps=bool(maps))
             for origin, path in outputs.maps.items():
                 maps[origin].append(_map(result, origin, path)[areas[time]])
             metadata.append(result.metadata)
@@ -180,8 +210,7 @@ class _Writer:
 
         images = (fused(*stack) for stack in self._stacks())
         top, left = (
-            crop.start + area.start
-            for crop, area in zip(registrations[0].crop, areas[0], strict=True)
+            crop.start + area.start for crop, area in zip(runs[0].plan.crop, areas[0], strict=True)
         )
         calibration = self.hyperstack.calibration.cropped(top, left)
         if outputs.image_type(first) != first.dtype:  # the values are no longer those of the ranges
@@ -225,9 +254,8 @@ class _Writer:
         )
 
 
-def _shared_areas(registrations: list[Registration], name: str) -> list[tuple[slice, ...]]:
+def _shared_areas(crops: list[tuple[slice, slice]], name: str) -> list[tuple[slice, ...]]:
     """For each time point, the part of its result that every other one covers too."""
-    crops = [registration.crop for registration in registrations]
     shared = [
         (max(crop[axis].start for crop in crops), min(crop[axis].stop for crop in crops))
         for axis in (0, 1)

@@ -8,11 +8,16 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from .._align.models import corners
-from .._core.errors import Advice, FuselabError
+from .._core.errors import Advice, FuselabError, warnings_to
 from .._core.work import Progress, ordered_map, reporting
-from .._stack.local_search import measure_local_motion
+from .._io.find import in_natural_order
+from .._stack.decide.planning import complete
+from .._stack.decide.subject import find_subject
+from .._stack.measure.reading import measure
 from .._stack.methods import DEFAULT_STACK_METHOD
-from .._stack.registration import Registration
+from .._stack.open import open_source
+from .._stack.plan import Plan
+from .._stack.run import Run
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
 from .record import VERSION, PlacedFrame, Recipe, Record
@@ -23,28 +28,30 @@ class OtherFramesError(FuselabError):
 
 
 def new_record(
-    source: FrameSource, settings: StackSettings, registration: Registration, digests: list[str]
+    source: FrameSource, settings: StackSettings, plan: Plan, digests: list[str]
 ) -> Record:
     placed = [
         PlacedFrame(
             name=short_name(source, index),
             pixels=digest,
-            transform=registration.transforms[index].tolist(),
-            gains=registration.gains[index].tolist(),
-            dropped=index in registration.left_out,
+            transform=plan.transforms[index].tolist(),
+            gains=plan.gains[index].tolist(),
+            dropped=index in plan.left_out,
         )
         for index, digest in enumerate(digests)
     ]
-    rows, columns = registration.crop
+    rows, columns = plan.crop
     area = columns.start, rows.start, columns.stop, rows.stop
     decided = replace(
         Recipe(**asdict(settings.with_every_option().with_absolute_dark_and_flat())),
-        reference=registration.reference,
+        subject=plan.subject,
+        reference=plan.reference,
+        crop=plan.subject == "photo" if settings.crop is None else settings.crop,
         match_exposure=settings.matches_exposure,
     )
     files = _file_digest(source.files)
-    extent = registration.local.extent if registration.local else None
-    return Record(VERSION, files, placed, area, decided, [], [], registration.marks, extent)
+    extent = plan.local.extent if plan.local else None
+    return Record(VERSION, files, placed, area, decided, [], [], plan.marks, extent)
 
 
 def short_name(source: FrameSource, index: int) -> str:
@@ -90,6 +97,21 @@ def asks_for_another_method(given: StackSettings, painted: StackSettings) -> boo
     return combined.method_options != painted.method_options
 
 
+def as_painted(record: Record, files: Sequence[Path], settings: StackSettings) -> FrameSource:
+    """It may have been painted with the frames in the order of their names, not as taken."""
+    painted = [frame.name for frame in record.frames]
+
+    def has_its_order(source: FrameSource) -> bool:
+        return [short_name(source, index) for index in range(len(source))] == painted
+
+    given, by_name = open_source(files, settings), in_natural_order(files)
+    if has_its_order(given) or by_name == list(files):
+        return given
+    with warnings_to(lambda repeated: None):
+        other = open_source(by_name, settings)
+    return other if has_its_order(other) else given
+
+
 def check_frames(record: Record, source: FrameSource, path: Path, progress: Progress) -> None:
     """The same files will do, and so will the same pixels, as after a change of keywords."""
     if len(source) != len(record.frames):
@@ -109,9 +131,7 @@ def check_frames(record: Record, source: FrameSource, path: Path, progress: Prog
             )
 
 
-def recorded_registration(
-    record: Record, source: FrameSource, path: Path, progress: Progress
-) -> Registration:
+def recorded_run(record: Record, source: FrameSource, path: Path, progress: Progress) -> Run:
     """The stored alignment, so that strokes stay in place whatever a later version would find."""
     left, top, right, bottom = record.area
     kept = {index for index, placed in enumerate(record.frames) if not placed.dropped}
@@ -127,14 +147,12 @@ def recorded_registration(
         raise FuselabError(f"{path}: is damaged: its alignment is not one of a stack")
     transforms = tuple(np.array(placed.transform) for placed in record.frames)
     gains = tuple(np.array(placed.gains) for placed in record.frames)
-    local = None
-    if extent := record.local_motion:
-        used = {index: transforms[index] for index in kept}
-        measured = source.leader or source
-        local = measure_local_motion(
-            measured, used, dict(enumerate(gains)), reference, progress, extent
-        )
-    return Registration(
+    evidence = measure(source.leader or source, progress)
+    stated = "photo" if record.local_motion else record.result.subject
+    subject, _ = find_subject(evidence, stated, matches=False)
+    plan = Plan(
+        subject=subject,
+        size=source.shape[:2],
         transforms=transforms,
         gains=gains,
         reference=reference,
@@ -143,8 +161,9 @@ def recorded_registration(
         },
         crop=np.s_[top:bottom, left:right],
         marks=record.marks,
-        local=local,
     )
+    plan = complete(plan, evidence, record.result, record.local_motion)
+    return Run(plan, evidence)
 
 
 def frames_of(recipe: Recipe, kept: Iterable[int]) -> list[int]:

@@ -11,12 +11,13 @@ from .._align.models import project
 from .._core.arrays import Array
 from .._core.errors import FuselabError
 from .._core.work import Progress
+from .._stack.decide.poses import nearest
 from .._stack.methods import DEFAULT_STACK_METHOD
-from .._stack.registration import Registration, register
+from .._stack.plan import Plan
+from .._stack.run import Run
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
-from .._stack.survey import nearest
-from .matching import frames_of, recorded_registration
+from .matching import frames_of, recorded_run
 from .record import Area, Record, Source, Stroke
 from .sources import OpenedStack
 
@@ -40,7 +41,7 @@ def realigned(
     record = record.with_settings(align=align, dust=dust, reference=reference)
     settings = record.result
     settings.check()
-    found = _register_some(source, ticked, settings, progress)
+    found = _plan_some(source, ticked, settings, progress)
     _check_still_there(record, found.kept)
     rows, columns = found.crop
     area = columns.start, rows.start, columns.stop, rows.stop
@@ -75,12 +76,12 @@ def realigned(
         results=[kept for kept in record.results if _is_there(kept.recipe, found.kept)],
     )
     # From the record, so that the page shows what a replay will give.
-    return OpenedStack(source, settings, new, recorded_registration(new, source, path, progress))
+    return OpenedStack(source, settings, new, recorded_run(new, source, path, progress))
 
 
-def _register_some(
+def _plan_some(
     source: FrameSource, ticked: list[int], settings: StackSettings, progress: Progress
-) -> Registration:
+) -> Plan:
     """A bad frame is not even looked at, so it cannot mislead the alignment of the others."""
     measured, reference = source.leader or source, settings.reference or 0
     some = FrameSource([measured.frames[i] for i in ticked], source.data_range, files=source.files)
@@ -92,7 +93,9 @@ def _register_some(
         match_exposure=None if settings.match_exposure else False,
         reference=ticked.index(reference),
     )
-    found = register(some, asked, progress)
+    run = Run.start(some, asked, progress)
+    run.warn()
+    found = run.plan
     places = {ticked[position]: position for position in found.kept}
     every, unchanged = range(len(source)), np.ones(source.shape[2:] or 1)
     return with_fields(

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from .._io.stored import Versioned
-from .._stack.local_motion import Extent
+from .._stack.plan import Extent
 from .._stack.sensor.marks import SensorMarks
 from .._stack.settings import StackSettings
 

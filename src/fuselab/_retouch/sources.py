@@ -14,15 +14,14 @@ from .._io.origin import Origin, marked
 from .._io.output import Drafts
 from .._io.write import QUALITY, narrowed_type, warn_if_narrowed, write_image
 from .._stack.adaptive.method import measure_depth
-from .._stack.aligned import align
+from .._stack.apply import apply
 from .._stack.fusion import Observer
-from .._stack.opening import open_source
-from .._stack.pipeline import fuse
-from .._stack.registration import Registration, register
+from .._stack.open import open_source
+from .._stack.plan import summary
 from .._stack.result import in_type
+from .._stack.run import Run
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
-from .._stack.summary import summary
 from . import matching
 from .brush import Block, blocks_under, paint
 from .disk import FrameCache, OnDisk
@@ -46,7 +45,7 @@ class OpenedStack:
     source: FrameSource
     settings: StackSettings
     record: Record | None = None
-    registration: Registration | None = None
+    run: Run | None = None
     digests: list[str] | None = None
     """Of the frames' pixels, if they are known already."""
 
@@ -62,10 +61,11 @@ def open_for_retouching(
     record = read_record(retouch)
     settings = matching.recorded_settings(record, settings, retouch)
     record = record.with_settings(dark=settings.dark, flat=settings.flat)  # they may have moved
-    source = open_source(files, settings)
+    source = matching.as_painted(record, files, settings)
     matching.check_frames(record, source, retouch, progress)
-    registration = matching.recorded_registration(record, source, retouch, progress)
-    return OpenedStack(source, settings, record, registration)
+    return OpenedStack(
+        source, settings, record, matching.recorded_run(record, source, retouch, progress)
+    )
 
 
 class BrushSources:
@@ -82,16 +82,18 @@ class BrushSources:
     ) -> None:
         self.source, self._reductions = stack.source, reductions
         self._dtype = self.source.dtype if dtype is None else dtype
-        self._registration = stack.registration or register(self.source, stack.settings, progress)
+        self._run = stack.run or Run.start(self.source, stack.settings, progress)
+        self._run.warn()
+        self._plan = self._run.plan
         self.record = stack.record or matching.new_record(
             self.source,
             stack.settings,
-            self._registration,
+            self._plan,
             stack.digests or matching.pixel_digests(self.source, progress),
         )
-        self.done = summary([self._registration])
-        self.aligned = align(self.source, self._registration)
-        reference = self.source.frames[self._registration.reference]
+        self.done = summary([self._plan])
+        self.aligned = apply(self.source, self._plan)
+        reference = self.source.frames[self._plan.reference]
         self.metadata = marked(reference.metadata(), Origin.RESULT)
         self.results: dict[Recipe, Result] = {}
         self.cache = FrameCache(self._make_frame, cache_gb * 1e9)
@@ -105,7 +107,9 @@ class BrushSources:
     def fuse(self, recipe: Recipe, progress: Progress) -> None:
         if recipe in self.results:
             return
-        fused = fuse(self.source, self._within(recipe), recipe, Observer(progress), self._dtype)
+        # Strokes lie on this plan's frames, so the check may warn but not change it.
+        run, observer = self._within(recipe), Observer(progress)
+        fused = run.fuse(self.source, recipe, observer, self._dtype, revise=False)
         maps = [plane for plane in (fused.depth, fused.confidence) if plane is not None]
         result = Result(self.store(fused.image), OnDisk(maps) if maps else None)
         progress("Finishing", 1, 1)  # the last chance to cancel
@@ -145,19 +149,20 @@ class BrushSources:
             image = in_type(image, self.source, narrowed)
         write_image(drafts, path, image, self.metadata, quality)
 
-    def _within(self, recipe: Recipe) -> Registration:
+    def _within(self, recipe: Recipe) -> Run:
         """The same alignment and area for a range of frames, so that its result lies in place."""
-        whole = self._registration
+        whole = self._plan
         used = matching.frames_of(recipe, whole.kept)
         if used == whole.kept:
-            return whole
-        return replace(
+            return self._run
+        part = replace(
             whole,
             reference=min(used, key=lambda index: abs(index - whole.reference)),
             left_out=dict.fromkeys(set(range(len(self.source))) - set(used), "is not in the range"),
             # A moving part is taken from one frame, which the range may not hold.
             local=whole.local and replace(whole.local, ghosts=[]),
         )
+        return Run(part)
 
     def _make_frame(self, index: int) -> OnDisk:
         (frame,) = self.aligned.at([self.aligned.indices.index(index)])

@@ -13,7 +13,7 @@ from .._core.errors import Advice, FuselabError, Message
 from .._core.options import look_up
 from .._core.ranges import with_white
 from .._core.work import Progress, no_progress, reporting
-from .._io.find import frame_files
+from .._io.find import frame_files, in_natural_order
 from ..metrics._conventions import CONVENTIONS, Colour, Convention
 from ..metrics._gray import GrayImage
 from ..metrics._spellings import metric_name
@@ -198,7 +198,7 @@ def listed_sources(sources: Iterable[ImageLike] | FilePath) -> list[ImageLike]:
     listed: list[ImageLike] = []
     for source in [sources] if isinstance(sources, str | PathLike) else sources:
         is_folder = isinstance(source, str | PathLike) and Path(source).is_dir()
-        listed += frame_files(Path(str(source))) if is_folder else [source]
+        listed += in_natural_order(frame_files(Path(str(source)))) if is_folder else [source]
     return listed
 
 

@@ -2,22 +2,17 @@
 
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 
 from .._align.local.ghosts import Ghost
-from .._align.models import translation
+from .._align.mismatch import CELL
 from .._core.arrays import Array, cast
-from .._filters.perspective import warp_perspective
+from .plan import Plan
 
 
 class Deghosting:
-    """For images that are the ``crop`` of a reference frame of that ``size``."""
-
-    def __init__(
-        self, ghosts: list[Ghost], size: tuple[int, ...], crop: tuple[slice, slice]
-    ) -> None:
-        self._ghosts, self._size, self._crop = ghosts, size, crop
+    def __init__(self, ghosts: list[Ghost], plan: Plan) -> None:
+        self._ghosts, self._plan, self._cell = ghosts, plan, CELL * plan.shrink
         self._areas = [self._area(ghost) for ghost in ghosts]
 
     def patches(self, placed: Callable[[int], Array]) -> list[Array]:
@@ -34,8 +29,10 @@ class Deghosting:
         planes = planes.copy()  # a frame that needed no resampling is the caller's own
         for ghost, (rows, columns), patch in zip(self._ghosts, self._areas, patches, strict=True):
             if index in ghost.masks and patch.size:
-                corner = translation(np.array([columns.start, rows.start]))
-                opacity = self._opacity(ghost.masks[index], corner, patch.shape[1:])
+                corner = columns.start, rows.start
+                opacity = self._plan.enlarged(
+                    ghost.masks[index], self._cell, patch.shape[1:], 1, corner
+                )
                 own = planes[:, rows, columns]
                 own[:] = cast(own * (1 - opacity) + patch * opacity, own.dtype)
         return planes
@@ -45,21 +42,14 @@ class Deghosting:
         masks = [ghost.masks[index] for ghost in self._ghosts if index in ghost.masks]
         if not masks:
             return np.ones(shape[:2], bool)
-        return self._opacity(np.any(masks, axis=0), np.diag([step, step, 1.0]), shape) < 0.5
-
-    def _opacity(self, mask: Array, to_image: Array, shape: tuple[int, ...]) -> Array:
-        down, across = np.divide(mask.shape, self._size[:2])
-        shrink = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
-        uncrop = translation(np.array([self._crop[1].start, self._crop[0].start]))
-        soft = cv2.blur(mask.astype(np.float32), (3, 3))
-        return warp_perspective(soft, shrink @ uncrop @ to_image, shape[:2])
+        return self._plan.enlarged(np.any(masks, axis=0), self._cell, shape, step) < 0.5
 
     def _area(self, ghost: Ghost) -> tuple[slice, slice]:
         touched = np.any(list(ghost.masks.values()), axis=0)
 
         def along(axis: int) -> slice:
-            cells, kept = np.flatnonzero(touched.any(axis=1 - axis)), self._crop[axis]
-            ends = np.array([cells[0] - 2, cells[-1] + 3]) * self._size[axis] // touched.shape[axis]
+            cells, kept = np.flatnonzero(touched.any(axis=1 - axis)), self._plan.crop[axis]
+            ends = np.array([cells[0] - 1, cells[-1] + 3]) * self._cell
             return slice(*np.clip(ends - kept.start, 0, kept.stop - kept.start).tolist())
 
         return along(0), along(1)

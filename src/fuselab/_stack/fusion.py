@@ -34,12 +34,14 @@ class AlignedStack(Protocol):
 
     Attributes:
         shape: ``(rows, columns)`` or ``(rows, columns, 3)``.
+        is_specimen: The frames are slices, rather than views of one opaque scene.
         levels: Where black and white lie.
         indices: For each position, the frame's place in the input, where some may be left out.
         names: For each position, what messages call the frame.
     """
 
     shape: tuple[int, ...]
+    is_specimen: bool
     levels: Levels
     indices: list[int]
     names: list[str]
@@ -61,6 +63,9 @@ class AlignedStack(Protocol):
 
     def gains(self, position: int) -> Array:
         """What each channel of the original was multiplied by."""
+
+    def are_neighbours(self, first: int, second: int) -> bool:
+        """In focus, which frames that follow each other are not if the sweep starts again."""
 
     def coverage(self, position: int, shape: tuple[int, ...], step: int) -> Array | None:
         """Which points of a grid ``step`` pixels apart the frame shows; ``None`` for all."""

@@ -35,14 +35,25 @@ def turned(frame: Frame, orientation: int) -> Frame:
     if orientation == frame.orientation:
         return frame
 
-    def load() -> Array:
+    def turn(pixels: Array) -> Array:
         undo = _INVERSE.get(frame.orientation, frame.orientation)
-        return displayed(displayed(frame.load(), frame.name, undo), frame.name, orientation)
+        return displayed(displayed(pixels, frame.name, undo), frame.name, orientation)
+
+    def opaque() -> Array | None:
+        mask = frame.opaque() if frame.opaque else None
+        return None if mask is None else turn(mask.view(np.uint8)).view(bool)
 
     height, width, *channels = frame.shape
     size = (width, height) if (frame.orientation > 4) != (orientation > 4) else (height, width)
     shape = (*size, *channels)
-    return replace(frame, shape=shape, load=load, reduced=lambda _: None, orientation=orientation)
+    return replace(
+        frame,
+        shape=shape,
+        load=lambda: turn(frame.load()),
+        reduced=lambda _: None,
+        opaque=opaque,
+        orientation=orientation,
+    )
 
 
 def _fits_better(turned: Frame, tagged: Frame, neighbour: Frame) -> bool:

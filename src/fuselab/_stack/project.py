@@ -15,10 +15,9 @@ from .._io.array_frames import is_array
 from .._io.axes import dimension_names, volume_axes
 from .fusion import Observer
 from .methods import DEFAULT_STACK_METHOD
-from .opening import open_hyperstack
-from .pipeline import fuse
-from .registration import register
+from .open import open_hyperstack
 from .result import StackResult, check_type
+from .run import Run
 from .settings import StackSettings
 
 
@@ -27,6 +26,7 @@ def project(
     *,
     axes: str | None = None,
     method: str = DEFAULT_STACK_METHOD,
+    subject: str = "auto",
     align: str = "auto",
     reference: int | None = None,
     match_exposure: bool | None = None,
@@ -46,6 +46,7 @@ def project(
         axes: A letter for each axis: ``Z``, ``Y``, ``X``, ``C`` (channel), ``T`` (time), ``P``
             (position) or ``S`` (RGB). By default an xarray's names decide, and else it is ``ZYX``.
         method: A name from ``fuselab list``.
+        subject: ``auto``, ``photo`` or ``specimen``, as in ``fuse_stack``.
         align: As in ``fuse_stack``. The channels of a time point are moved together.
         reference: The slice whose geometry the result has; by default the middle one.
         match_exposure: Even out the slices' brightness first; by default, the method decides.
@@ -77,6 +78,7 @@ def project(
     settings = StackSettings(
         method=method,
         options=options,
+        subject=subject,
         align=align,
         reference=reference,
         match_exposure=match_exposure,
@@ -138,9 +140,10 @@ def _results(
     for position in range(positions or 1):
         hyperstack = open_hyperstack(volume, replace(settings, position=position))
         for time, channels in enumerate(hyperstack.time_points):
-            registration = register(channels[0], settings, observer.progress)
+            run = Run.start(channels[0], settings, observer.progress)
+            run.warn()
             for channel, source in enumerate(channels):
-                result = fuse(source, registration, settings, observer, dtype, maps=maps)
+                result = run.fuse(source, settings, observer, dtype, maps=maps)
                 yield {"P": position, "T": time, "C": channel}, result
 
 

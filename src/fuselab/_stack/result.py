@@ -1,4 +1,4 @@
-"""Stage 5, finish: the only place where a result's type is chosen and made."""
+"""The only place where a result's type is chosen and made."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,9 +17,10 @@ from .._filters.fill import blanked
 from .._filters.planes import in_bands
 from .._io.metadata import Metadata
 from .._io.origin import Origin, marked
+from .check import Finding
 from .depth.estimate import DepthMap
 from .fusion import Fusion
-from .registration import Registration
+from .plan import Plan
 from .source import FrameSource
 
 BIT_DEPTHS = {8: np.uint8, 16: np.uint16, 32: np.float32}
@@ -43,6 +44,9 @@ class StackResult:
         height: For each pixel, micrometres from the first frame (float32), with NaN where nothing
             was in focus; or ``None`` if there is no depth or no Z step.
         spots: The ``(x, y)`` on the sensor of each dust spot and hot pixel that was removed.
+        subject: ``"photo"`` or ``"specimen"``, as it was stated or concluded.
+        findings: The places where the frames do not explain the image, with the largest first.
+            Each has a ``box`` (left, top, right, bottom), the ``frames`` concerned and a ``cause``.
     """
 
     image: Array
@@ -55,6 +59,8 @@ class StackResult:
     dropped: tuple[int, ...]
     height: Deferred[Array] = Deferred(optional=True)
     spots: tuple[tuple[float, float], ...] = ()
+    subject: str = "photo"
+    findings: tuple[Finding, ...] = ()
 
     def __repr__(self) -> str:
         shown = ("metadata", "crop", "reference", "dropped")
@@ -67,32 +73,36 @@ class StackResult:
 def finish(
     fusion: Fusion,
     source: FrameSource,
-    registration: Registration,
+    plan: Plan,
+    findings: list[Finding],
     dtype: DTypeLike | None = None,
     recorded: Array | None = None,
 ) -> StackResult:
     """Give the image ``dtype``, or else the frames' type, and say how it was made.
 
-    ``recorded`` marks the pixels that some frame has a value for, if any has NaN.
+    ``recorded`` marks the pixels that some frame has a value for, if any frame lacks one.
     """
     image = fusion.image
     if not source.levels.are_stored:
         image = source.levels.stored(cast(image, source.dtype))
     if recorded is not None:
-        image = blanked(image, recorded)
+        where = recorded if image.ndim == 2 else recorded[..., None]
+        image = blanked(image, recorded) if source.levels.has_nan else image * where
     depth_map = fusion.depth_map
     depth = (lambda: depth_map().depth) if depth_map and fusion.depth is None else fusion.depth
     return StackResult(
         image=in_type(image, source, source.dtype if dtype is None else dtype),
-        metadata=marked(source.frames[registration.reference].metadata(), Origin.RESULT),
-        transforms=registration.transforms,
-        crop=registration.crop,
+        metadata=marked(source.frames[plan.reference].metadata(), Origin.RESULT),
+        transforms=plan.transforms,
+        crop=plan.crop,
         depth=depth,
         confidence=fusion.confidence,
-        reference=registration.reference,
-        dropped=tuple(sorted(registration.left_out)),
+        reference=plan.reference,
+        dropped=tuple(sorted(plan.left_out)),
         height=partial(_height, depth_map, source.z_step) if depth_map and source.z_step else None,
-        spots=(*((s.x, s.y) for s in registration.marks.shadows), *registration.marks.hot_pixels),
+        spots=(*((s.x, s.y) for s in plan.marks.shadows), *plan.marks.hot_pixels),
+        subject=plan.subject,
+        findings=tuple(findings),
     )
 
 

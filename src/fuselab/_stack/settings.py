@@ -23,6 +23,7 @@ Selection = tuple[int | None, int | None, int | None]
 """A slice's start, stop and step."""
 
 ALL_FRAMES: Selection = (0, None, 1)
+SUBJECTS = ("auto", "photo", "specimen")
 
 
 class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,9 +31,10 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     method: str = DEFAULT_STACK_METHOD
     options: dict[str, OptionValue] = {}
+    subject: str = "auto"
     align: str = "auto"
     reference: int | None = None
-    crop: bool = True
+    crop: bool | None = None
     match_exposure: bool | None = None
     select: Selection = ALL_FRAMES
     channel: int | None = None
@@ -82,6 +84,9 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
         pictures = [file for path in self.dark_and_flat.values() for file in frame_files(path)]
         return [*self.files.values(), *pictures]
 
+    def but(self, **changes: object) -> Self:
+        return replace(self, **changes)
+
     def with_absolute_dark_and_flat(self) -> Self:
         return replace(self, **{k: str(path.absolute()) for k, path in self.dark_and_flat.items()})
 
@@ -97,6 +102,7 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
     def check(self) -> None:
         """Refuse what is wrong whatever the frames are."""
         self.with_every_option()
+        check_choice(self.subject, SUBJECTS, "subject")
         check_choice(self.align, STACK_ALIGNMENTS, "alignment")
         if self.guide_channel is not None:
             self.require_maps("follow a guide channel")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -11,11 +12,22 @@ from .._core.arrays import Array, block_means, size_text, white_level
 from .._core.errors import FuselabError
 from .._core.work import ordered_map
 from .._filters.fill import without_nan
+from .._io.exif import Exif
 from .._io.frame import Frame
 from .levels import Levels, measure_levels
 
 _MOST_ASPECT = 8
 _ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What the files state of where the frames come from. ``Recording`` describes the first two."""
+
+    instrument: str = ""
+    is_volume: bool = False
+    is_cameras: bool = False
+    is_deep_gray: bool = False
 
 
 class FrameSource:
@@ -38,10 +50,13 @@ class FrameSource:
         leader: "FrameSource | None" = None,
         guide: "FrameSource | None" = None,
         z_step: float | None = None,
+        instrument: str = "",
+        is_volume: bool = False,
     ) -> None:
         _check_alike(frames)
         self.frames, self.files, self.data_range = list(frames), files, data_range
         self.leader, self.guide, self.z_step = leader, guide, z_step
+        self._instrument, self._is_volume = instrument, is_volume
         self.name = str(files[0]) if files else "the stack"
         self.dtype = frames[0].dtype
         # A mix of gray and RGB files is a gray stack in which some frames were saved as RGB.
@@ -89,6 +104,18 @@ class FrameSource:
         if factor > 1 and is_plain and (reduced := frame.reduced(factor)) is not None:
             return self._conform(reduced, frame.name)
         return block_means(self.working(index), factor)
+
+    def as_photo(self, working: Array) -> Array:
+        """As float32 on 0..255, and encoded as photos are, by which a mismatch is judged."""
+        levels = np.maximum(self.levels.on_255(working), 0)
+        return np.asarray(np.sqrt(255 * levels)) if self.is_deep_gray else levels
+
+    @property
+    def provenance(self) -> Provenance:
+        block = None if self._instrument else self.frames[len(self) // 2].metadata().exif
+        exif = Exif.parse(block) if block else None
+        is_cameras = exif is not None and exif.is_cameras
+        return Provenance(self._instrument, self._is_volume, is_cameras, self.is_deep_gray)
 
     def _conform(self, pixels: Array, name: str) -> Array:
         if self._is_photo:

@@ -14,7 +14,7 @@ from .._io.output import check_output
 from .._retouch.file import read_record
 from .._retouch.matching import OtherFramesError, pixel_digests
 from .._retouch.sources import OpenedStack, open_for_retouching
-from .._stack.opening import open_hyperstack, open_source
+from .._stack.open import open_hyperstack, open_source
 from .._stack.settings import StackSettings
 from .exports import retouch_path
 from .library import VERSION, Entry, Library, Work, keep_copies, pixels_key

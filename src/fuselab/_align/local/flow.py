@@ -1,24 +1,24 @@
-"""Dense motion between two frames that differ in blur, and what still differs afterwards.
+"""Dense motion between two frames that differ in blur.
 
 A field gives each pixel the ``(x, y)`` offset at which its content lies in the other frame.
 Images here are gray, float32, and on 0..255.
 """
 
-from itertools import pairwise
-
 import cv2
 import numpy as np
 
 from ..._core.arrays import Array, cast
+from ..._filters.perspective import warp_perspective
+from ..models import translation
 
 _PATCH, _STRIDE = 8, 4
 _REACH = 4.0  # pixels; any sharper, and the rims of blur discs read as motion
+_WIDE_REACH = 12.0
+_WANDER = 1.0  # pixels
 _PLAIN = 0.15  # levels a pixel; where the gradient is far less, the flow is a guess
-_BLURS = (1.0, 1.7, 3.0, 5.0, 9.0)
-_WINDOW = (7, 7)
 
 
-def measure_flow(fixed: Array, moving: Array) -> Array:
+def measure_flow(fixed: Array, moving: Array, seen: Array) -> Array:
     """By dense inverse search (Kroeger et al., 2016), averaged by how much detail there is."""
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     search.setPatchSize(_PATCH)
@@ -26,8 +26,15 @@ def measure_flow(fixed: Array, moving: Array) -> Array:
     search.setGradientDescentIterations(12)
     search.setUseSpatialPropagation(False)  # its result depends on the number of threads
     flow: Array = np.empty(0, np.float32)
-    flow = search.calc(cast(fixed, np.uint8), cast(moving, np.uint8), flow)
+    flow = search.calc(cast(fixed, np.uint8), cast(np.where(seen, moving, fixed), np.uint8), flow)
     return averaged(flow, detail_weights(fixed), _REACH)
+
+
+def steadied(flow: Array, picture: Array) -> Array:
+    """Flow that is measured against a blur wanders a little, which would bend what is sharp."""
+    wide = averaged(flow, detail_weights(picture), _WIDE_REACH)
+    change = cv2.blur(np.square(flow - wide).sum(axis=2), (17, 17))[..., None]
+    return np.asarray(wide + (flow - wide) * (change / (change + _WANDER**2)))
 
 
 def detail_weights(image: Array) -> Array:
@@ -43,23 +50,31 @@ def averaged(field: Array, weights: Array, sigma: float) -> Array:
     return np.asarray(total / weight[..., None])
 
 
+def composed(first: Array, second: Array) -> Array:
+    """The field that leads along one and then the other."""
+    return np.asarray(first + resampled(second, np.eye(3), first))
+
+
 def resampled(image: Array, to_source: Array, field: Array | None = None) -> Array:
     """The image at ``to_source`` of each pixel's place plus its offset."""
-    places: Array = np.dstack(list(np.indices(image.shape[:2], np.float32)[::-1]))
-    places = cv2.perspectiveTransform(places if field is None else places + field, to_source)
+    if field is None and np.allclose(to_source, np.eye(3), atol=1e-9, rtol=0):
+        return image
+    return _sampled(image, to_source, field, image.shape)
+
+
+def well_inside(seen: Array, to_source: Array, field: Array | None = None) -> Array:
+    """Where a resampled image comes wholly from pixels that ``seen`` gives as 1."""
+    if field is None:
+        inside = warp_perspective(seen, to_source, seen.shape, border=cv2.BORDER_CONSTANT)
+        return np.asarray(inside > 0.95)
+    framed, to_framed = np.pad(seen, 1), translation(np.ones(2)) @ to_source
+    return np.asarray(_sampled(framed, to_framed, field, seen.shape) > 0.95)
+
+
+def _sampled(image: Array, to_source: Array, field: Array | None, size: tuple[int, ...]) -> Array:
+    """Always cubic: OpenCV's linear remap gives other values from run to run."""
+    if field is None:
+        return warp_perspective(image, to_source, size, cv2.INTER_CUBIC)
+    places: Array = np.dstack(list(np.indices(size[:2], np.float32)[::-1])) + field
+    places = cv2.perspectiveTransform(places, to_source)
     return cv2.remap(image, places, np.empty(0), cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-
-
-def mismatch(first: Array, second: Array) -> Array:
-    """The local difference in levels that no blurring of either image explains."""
-    # Defocus mixes light, not its encoding.
-    lights = [np.square(image) for image in (first, second)]
-    blurred = [[np.sqrt(cv2.GaussianBlur(light, (0, 0), s)) for s in _BLURS] for light in lights]
-    least = np.full(first.shape, np.inf, np.float32)
-    for series, (target, *_) in (blurred, blurred[::-1]):
-        for less, more in pairwise(series):
-            error, step = less - target, more - less
-            ee, es, ss = (cv2.blur(p, _WINDOW) for p in (error * error, error * step, step * step))
-            share = np.clip(-es / (ss + 1e-3), 0, 1)
-            np.minimum(least, ee + share * (2 * es + share * ss), out=least)
-    return np.asarray(np.sqrt(np.maximum(least, 0)))

@@ -1,18 +1,17 @@
 """Things that moved too far to follow. Each is taken from the one frame where it is sharpest."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from ..._core.arrays import Array
+from ..graph import Pair, outwards
 
-_LEAST, _MOST = 14, 30  # the levels of mismatch that can be asked of a ghost
-_AMID_MOTION = 40
 _LARGEST = 0.2  # of the frame; one frame cannot show more than that sharply
-_ODD = 2.5  # times the worst mismatch of a usual step
-_FRINGE = 0.35  # of that threshold: how far a ghost is followed from where it is clear
-_MARGIN = np.ones((5, 5), np.uint8)
+_FRINGE = 0.35  # of the threshold: how far a ghost is followed from where it is clear
+_MARGIN = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -23,39 +22,28 @@ class Ghost:
     masks: dict[int, Array]
 
 
-def ghost_threshold(worst_mismatches: list[float]) -> float:
-    """Wide focus steps leave some mismatch at every outline, and a ghost must stand above that."""
-    return float(np.clip(_ODD * np.median(worst_mismatches), _LEAST, _MOST))
-
-
 def find_ghosts(
-    indices: list[int], mismatches: list[Array], sharpness: list[Array], *, all_over: bool
+    mismatches: dict[Pair, Array], threshold: float, sharpness: Callable[[int], Array]
 ) -> list[Ghost]:
-    """From each frame's map of sharpness, and its map of mismatch with the next frame.
-
-    Where things move ``all_over``, they also uncover slivers of each other, which are no ghosts.
-    """
-    worst = [float(values.max()) for values in mismatches]
-    threshold = _AMID_MOTION if all_over else ghost_threshold(worst)
-    changes = [
-        cv2.dilate(areas_reaching(values > _FRINGE * threshold, values > threshold), _MARGIN) > 0
-        for values in mismatches
-    ]
-    count, labels = cv2.connectedComponents(np.any(changes, axis=0).astype(np.uint8))
+    """From the mismatch along a tree of neighbours in focus, and each frame's map of sharpness."""
+    changes = {
+        frozenset(pair): cv2.dilate(
+            areas_reaching(values > _FRINGE * threshold, values > threshold), _MARGIN
+        )
+        > 0
+        for pair, values in mismatches.items()
+    }
+    count, labels = cv2.connectedComponents(np.any(list(changes.values()), axis=0).astype(np.uint8))
+    regions = [labels == label for label in range(1, count) if np.mean(labels == label) <= _LARGEST]
+    frames = sorted({frame for pair in mismatches for frame in pair}) if regions else []
+    detail = [[values[region].sum() for region in regions] for values in map(sharpness, frames)]
     ghosts = []
-    for label in range(1, count):
-        region = labels == label
-        if region.mean() > _LARGEST:
-            continue
-        anchor = int(np.argmax([values[region].sum() for values in sharpness]))
-        masks = {}
-        for order in (range(anchor + 1, len(indices)), range(anchor - 1, -1, -1)):
-            changed = np.zeros_like(region)
-            for position in order:
-                changed = changed | (region & changes[position - (position > anchor)])
-                if changed.any():
-                    masks[indices[position]] = changed
-        ghosts.append(Ghost(indices[anchor], masks))
+    for number, region in enumerate(regions):
+        anchor = frames[int(np.argmax([sums[number] for sums in detail]))]
+        masks = {anchor: np.zeros_like(region)}
+        for known, frame in outwards(mismatches, anchor):
+            masks[frame] = masks[known] | (region & changes[frozenset((known, frame))])
+        ghosts.append(Ghost(anchor, {frame: mask for frame, mask in masks.items() if mask.any()}))
     return ghosts
 
 

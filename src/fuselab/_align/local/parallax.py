@@ -1,5 +1,7 @@
 """Giving a field the sharp edges of the depth map, where the motion follows the depth."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -10,6 +12,18 @@ _STRIDE = 3
 _REST_REACH = 16.0  # pixels
 _OUTLINE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 _EXPLAINED = 0.25  # of what a smooth field over the whole frame leaves
+
+
+def sharpest(frames: Iterable[Array]) -> tuple[Array, Array]:
+    """A rough picture that is sharp throughout, and for each pixel, the place of its frame."""
+    sums = np.zeros(1)
+    for place, frame in enumerate(frames):
+        detail = np.square(cv2.Laplacian(cv2.GaussianBlur(frame, (3, 3), 0), -1))
+        contrast = cv2.blur(detail, (5, 5)) + 0.25 * cv2.blur(detail, (17, 17))
+        weight = np.square(np.square(contrast.astype(float) + 1e-3))
+        sums = sums + np.array([weight, weight * frame, weight * place])
+    fused, depth = (sums[1:] / sums[0]).astype(np.float32)
+    return fused, cv2.medianBlur(depth, 5)
 
 
 class Parallax:
@@ -26,14 +40,14 @@ class Parallax:
         self._roots = np.sqrt(self._weights[::_STRIDE, ::_STRIDE]).reshape(-1, 1)
         self._design = np.stack(terms, axis=-1).reshape(-1, len(terms)) * self._roots
 
-    def sharpened(self, field: Array, index: int) -> Array:
-        """Frame ``index``'s field; unchanged unless depth explains much of it."""
+    def sharpened(self, field: Array, index: int) -> Array | None:
+        """Frame ``index``'s field; ``None`` unless depth explains much of it."""
         observed = field[::_STRIDE, ::_STRIDE].reshape(-1, 2) * self._roots
         (solution, left), (_, left_without) = (
             _least_squares(design, observed) for design in (self._design, self._design[:, 1:])
         )
         if left >= (1 - _EXPLAINED) * left_without:
-            return field
+            return None
         per_frame = solution[0].astype(np.float32)
         rest = averaged(field - self._depth[..., None] * per_frame, self._weights, _REST_REACH)
         # At an outline, the side that this frame shows sharply moves as one with its rim.

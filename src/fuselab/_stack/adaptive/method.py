@@ -138,7 +138,7 @@ def _blend_frames(
             finder.add(focus, position)
         del gaussians, focus  # before the next frame's are made
     blend.close()
-    for first, second in finder.gaps():
+    for first, second in (gap for gap in finder.gaps() if frames.are_neighbours(*gap)):
         warn(
             f"{frames.names[first]} and {frames.names[second]}: what lies between their focus is "
             "sharp in neither",

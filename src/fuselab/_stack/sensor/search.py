@@ -1,4 +1,4 @@
-"""The search for what stays on the sensor, from the reduced frames that the survey has decoded."""
+"""The search for what stays on the sensor, from the reduced frames that measuring decodes."""
 
 from collections.abc import Mapping
 
@@ -25,9 +25,9 @@ _BLACK = 0.02  # of white; keeps the logarithm of the darkest parts from being a
 class SensorSearch:
     """Keeps a fixed number of previews, spread through the stack, until the motion is known."""
 
-    def __init__(self, source: FrameSource, factor: int, *, wanted: bool) -> None:
+    def __init__(self, source: FrameSource, factor: int) -> None:
         self._source, self._factor = source, factor
-        count = _MOST_FRAMES if wanted and not source.levels.has_nan else 0
+        count = 0 if source.levels.has_nan else _MOST_FRAMES
         self._wanted = set(np.linspace(0, len(source) - 1, count).round().astype(int).tolist())
         size = (*(length // factor for length in source.shape[:2]), *source.shape[2:])
         self._previews = Spool(len(self._wanted), size, source.dtype, _IN_MEMORY)

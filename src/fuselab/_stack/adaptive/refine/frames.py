@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...._align.subject import classify, sketch
 from ...._core.arrays import Array
 from ...._core.spool import Spool
 from ...._core.work import Progress, reporting
@@ -20,7 +19,6 @@ class SmallFrames:
 
     Attributes:
         sizes: The frames' own size, and each halving of it down to the one that is kept.
-        is_specimen: The frames are slices, or a dark field, rather than views of one opaque scene.
         span: White less black, in the frames' own values.
     """
 
@@ -32,15 +30,10 @@ class SmallFrames:
             self.sizes.append(halved(self.sizes[-1]))
         shape = (*(frames.shape[2:] or (1,)), *self.sizes[-1])
         self._stored = Spool(len(frames), shape, np.uint16, in_memory=1)
-        sketches = []
         images = reporting(frames.planes(range(len(self))), "Reading", len(self), progress)
         for position, planes in enumerate(images):
             stored = np.rint(self.shrunk(planes) * _STEPS).clip(0, 2**16 - 1).astype(np.uint16)
             self._stored[position] = stored
-            sketches.append(sketch(from_planes(stored)))
-        self.is_specimen = classify(
-            sketches, [list(range(len(self)))], [], frames.shape, one_hue=len(frames.shape) == 2
-        ).is_specimen
         ends = (sample_blocks(from_planes(self[end])) for end in (0, len(self) - 1))
         self.noise = estimate_noise(next(ends), next(ends))
 

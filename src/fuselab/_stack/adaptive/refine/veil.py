@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ...._core.arrays import Array
-from ...._core.errors import warn
+from ...._core.errors import Advice, warn
 from ...._core.work import reporting
 from ...._filters.pyramid import add_expanded, halved
 from ...fusion import AlignedStack, Observer
@@ -38,6 +38,10 @@ def lift_veil(
     planes: Array, depth: Array, aligned: AlignedStack, near: str | None, observer: Observer
 ) -> None:
     """Correct the fused ``planes`` in place. ``near`` is the end that fusion preferred, if any."""
+    if aligned.is_specimen:
+        opaque = Advice("if it is an opaque surface, use {subject}", subject="photo")
+        warn("not refined: a specimen's slices are not one scene going out of focus", opaque)
+        return
     frames = SmallFrames(aligned, observer.progress)
     step = 2 ** (len(frames.sizes) - 1)
     positions = np.interp(depth[::step, ::step], aligned.indices, range(len(frames)))
@@ -61,7 +65,7 @@ def lift_veil(
 def _correction(
     frames: SmallFrames, image: Array, depth: Array, near: str | None, observer: Observer
 ) -> Array | None:
-    if frames.is_specimen or (camera := fit_camera(frames, image, depth)) is None:
+    if (camera := fit_camera(frames, image, depth)) is None:
         return None
     order = range(len(frames))[:: -1 if near == "last" else 1]
     defocus = np.asarray(sum(_energy(frames[i] - image) for i in order)) / len(frames)

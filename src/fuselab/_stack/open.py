@@ -107,6 +107,8 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
             leader=leader,
             guide=None if settings.guide_channel is None else leader,
             z_step=settings.z_step or (file_step and file_step * abs(slices.step)),
+            instrument=recording.instrument,
+            is_volume=recording.is_volume,
         )
         if isinstance(made, OnePlane):
             made.taken_at = min(range(len(slices)), key=lambda i: abs(slices[i] - (lone or 0)))

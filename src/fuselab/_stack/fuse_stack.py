@@ -1,7 +1,6 @@
-"""The five stages of stacking, in their order. Every front end comes through here."""
+"""Stacking, as Python programs call it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from os import PathLike, fspath
 from typing import Any
 
@@ -11,24 +10,22 @@ from .._core.arrays import Array, FilePath
 from .._core.errors import FuselabError
 from .._core.work import Progress, no_progress
 from .._io.inputs import FramesLike
-from .adaptive.method import measure_depth
-from .aligned import align
 from .fusion import Observer
 from .methods import DEFAULT_STACK_METHOD
-from .opening import open_source
-from .registration import Registration, register
-from .result import StackResult, check_type, finish
+from .open import open_source
+from .result import StackResult, check_type
+from .run import Run
 from .settings import ALL_FRAMES, StackSettings
-from .source import FrameSource
 
 
 def fuse_stack(
     frames: FramesLike,
     *,
     method: str = DEFAULT_STACK_METHOD,
+    subject: str = "auto",
     align: str = "auto",
     reference: int | None = None,
-    crop: bool = True,
+    crop: bool | None = None,
     match_exposure: bool | None = None,
     dust: bool = True,
     dark: FilePath | None = None,
@@ -52,11 +49,15 @@ def fuse_stack(
         frames: Two or more arrays or files; or a folder, a multi-page TIFF or a video. An array
             of frames may be lazy, like Dask's or Zarr's, and is then read a frame at a time.
         method: A name from ``fuselab list``.
+        subject: ``photo``, or ``specimen``, whose slices may show different things and whose
+            values are data. With ``auto``, what the files state decides, and else the pixels.
         align: ``auto``, ``none``, ``translation``, ``similarity``, ``affine`` or ``homography``;
             or ``local``, which also follows parts that move, as ``auto`` does if it sees any.
         reference: The frame whose geometry and metadata the result has; by default the middle one.
         crop: Keep only the area that all frames cover, rather than the whole reference frame.
-        match_exposure: Even out exposure and white balance first; by default, the method decides.
+            By default a photo is cropped, and a specimen is not.
+        match_exposure: Even out exposure and white balance first; by default, for a photo, and if
+            the method wants it.
         dust: Remove the dust spots and hot pixels that stay on the sensor while the frames move.
         dark: A picture taken with no light, or a folder of them, to subtract from each frame.
         flat: A picture of an evenly lit blank, or a folder of them, to divide each frame by.
@@ -104,6 +105,7 @@ def fuse_stack(
     settings = StackSettings(
         method=method,
         options=options,
+        subject=subject,
         align=align,
         reference=reference,
         crop=crop,
@@ -122,29 +124,6 @@ def fuse_stack(
     )
     observer = Observer(progress or no_progress, on_step)
     source = open_source(frames, settings)
-    registration = register(source, settings, observer.progress)
-    return fuse(source, registration, settings, observer, dtype)
-
-
-def fuse(
-    source: FrameSource,
-    registration: Registration,
-    settings: StackSettings,
-    observer: Observer,
-    dtype: DTypeLike | None = None,
-    *,
-    maps: bool = True,
-) -> StackResult:
-    """The stages after registration, which channels share and a retouch file remembers.
-
-    Without ``maps``, the result may lack its depth, confidence and height, which saves time.
-    """
-    aligned = align(source, registration)
-    observer = replace(observer, wants_maps=maps or observer.show_step is not None)
-    fusion = settings.chosen_method.fuse(aligned, settings.method_options, observer)
-    if maps and source.z_step and fusion.depth is not None:
-        # The papers' depth maps choose a frame even where nothing is sharp, so they give no height.
-        found = measure_depth(aligned, fusion.image, observer.progress)
-        fusion = replace(fusion, depth_map=lambda: found)
-    recorded = aligned.recorded_anywhere() if source.levels.has_nan else None
-    return finish(fusion, source, registration, dtype, recorded)
+    run = Run.start(source, settings, observer.progress)
+    run.warn()
+    return run.fuse(source, settings, observer, dtype)

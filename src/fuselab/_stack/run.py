@@ -1,0 +1,94 @@
+"""The one driver of a stack's stages. Every front end comes through here."""
+
+from dataclasses import replace
+
+from numpy.typing import DTypeLike
+
+from .._core.errors import FuselabWarning, warn, warnings_to
+from .._core.work import Progress, no_progress
+from .adaptive.method import measure_depth
+from .apply import apply
+from .check import Finding, check, warning
+from .decide.planning import decide
+from .fusion import Fusion, Observer
+from .measure.evidence import Evidence
+from .measure.reading import measure
+from .plan import Plan
+from .result import StackResult, finish
+from .settings import StackSettings
+from .source import FrameSource
+
+
+class Run:
+    """A stack that is measured and planned, and whose channels can then be fused.
+
+    Attributes:
+        plan: It loses a correction if the check finds that the result is better without.
+    """
+
+    def __init__(self, plan: Plan, evidence: Evidence | None = None) -> None:
+        """Without ``evidence``, the plan is final and no result is checked."""
+        # A specimen's slices show different things, so no two of them need explain its result.
+        self.plan, self._evidence = plan, evidence if plan.subject == "photo" else None
+
+    @classmethod
+    def start(
+        cls, source: FrameSource, settings: StackSettings, progress: Progress = no_progress
+    ) -> "Run":
+        evidence = measure(source.leader or source, progress)
+        return cls(decide(evidence, settings), evidence)
+
+    def warn(self) -> None:
+        for each in self.plan.warnings:
+            warn(*each.args)
+
+    def fuse(
+        self,
+        source: FrameSource,
+        settings: StackSettings,
+        observer: Observer,
+        dtype: DTypeLike | None = None,
+        *,
+        maps: bool = True,
+        revise: bool = True,
+    ) -> StackResult:
+        """Without ``maps``, the result may lack its depth, confidence and height, to save time."""
+        observer = replace(observer, wants_maps=maps or observer.show_step is not None)
+
+        def attempt(plan: Plan) -> tuple[Fusion, list[Finding], list[FuselabWarning]]:
+            said: list[FuselabWarning] = []
+            with warnings_to(said.append):
+                fusion = settings.chosen_method.fuse(
+                    apply(source, plan), settings.method_options, observer
+                )
+            if self._evidence is None or source.leader or not settings.chosen_method.maps:
+                return fusion, [], said
+            return fusion, check(fusion.image, source, self._evidence, plan), said
+
+        fusion, findings, said = attempt(self.plan)
+        if revise and _extent(findings) and (plainer := _without_suspects(self.plan, settings)):
+            other = attempt(plainer)
+            if _extent(other[1]) < _extent(findings):
+                self.plan, (fusion, findings, said) = plainer, other
+        names = [frame.name for frame in source.frames]
+        for each in filter(None, [*said, warning(findings, names, source.name)]):
+            warn(*each.args)
+        aligned = apply(source, self.plan)
+        if maps and source.z_step and fusion.depth is not None:
+            # The papers' depth maps choose a frame even where nothing is sharp, so give no height.
+            found = measure_depth(aligned, fusion.image, observer.progress)
+            fusion = replace(fusion, depth_map=lambda: found)
+        return finish(fusion, source, self.plan, findings, dtype, aligned.seen_anywhere())
+
+
+def _extent(findings: list[Finding]) -> float:
+    return sum(finding.share for finding in findings if finding.is_serious)
+
+
+def _without_suspects(plan: Plan, settings: StackSettings) -> Plan | None:
+    """The corrections that can harm one place and not another, unless they were asked for."""
+    local = plan.local if settings.align == "local" else None
+    if plan.local is local and not plan.shading:
+        return None
+    undone = dict.fromkeys(("local motion", "uneven light"), "the result was worse with it")
+    return replace(plan, local=local, shading=None, reasons={**plan.reasons, **undone})
