@@ -18,6 +18,7 @@ _RUNGS = 4  # each has twice the blur of the last
 # Defocus mixes light, and a file holds some power of the light: 1 if it is linear, about 1/2 for
 # a photo, and less in the highlights that a camera compresses. So each of those is tried.
 _SQUARINGS = (0, 1, 3)
+_GLARES, _GLARE = 230.0, 2.5  # from which level, and how many times as bright it is tried
 _LEAST_NOISE = 0.5  # levels; rounding and resampling leave this much in the cleanest picture
 _NEARLY_ALL, _AS_GOOD = 0.97, 1.2
 _BLACK = 2.0  # levels; it keeps ratios in the dark finite
@@ -48,6 +49,8 @@ class View:
         """For each encoding, the picture at ever more blur, with its channels along its rows."""
         if not self._ladders:
             self._ladders = [_ladder(self.smooth, count) for count in _SQUARINGS]
+            if (clipped := self.smooth > _GLARES).any():
+                self._ladders.append(_glaring(self.smooth, clipped))
         return self._ladders
 
 
@@ -74,6 +77,13 @@ def _ladder(smooth: Array, squarings: int) -> Array:
         else:
             cv2.pyrUp(_encoded(blurred, squarings), rung, sizes[0])
     return rungs.reshape(len(rungs), len(smooth), -1)
+
+
+def _glaring(smooth: Array, clipped: Array) -> Array:
+    """A clipped highlight may be far brighter than it looks, and then its blur eats outlines."""
+    rungs = _ladder(np.where(clipped, np.float32(_GLARE) * smooth, smooth), 1)
+    most = np.where(clipped, smooth, np.median(smooth[clipped]))
+    return np.minimum(rungs, most.reshape(rungs.shape[1:]), out=rungs)
 
 
 def _encoded(light: Array, squarings: int) -> Array:

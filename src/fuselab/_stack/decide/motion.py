@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._align.graph import steps_along
 from ..._align.local.flow import composed, measure_flow, resampled, steadied
-from ..._align.local.ghosts import Ghost, find_ghosts
+from ..._align.local.ghosts import Ghost, areas_reaching, find_ghosts
 from ..._align.local.parallax import Parallax, sharpest
 from ..._align.mismatch import CELL, Trial, View, mismatch, relief
 from ..._core.arrays import Array, block_means
@@ -72,6 +72,7 @@ def follow(placed: Placed, extent: Extent) -> Placed:
     size = placed.evidence.preview_size
     fields = Spool(len(placed.frames), (*size, 2), np.float32, _IN_MEMORY)
     moved, keys, shrink = placed.corrected(fields=fields), _keys(placed), placed.trial_shrink
+    odd = max(_NOTICEABLE, _ODD * usual_worst(placed)) if extent == "in places" else 0
 
     def place(index: int) -> None:
         key = keys[index]
@@ -87,7 +88,7 @@ def follow(placed: Placed, extent: Extent) -> Placed:
         if extent == "all over":
             flow = _where_it_helps(flow, left, _HELPS if key in keys else _HELPS_UNWITNESSED)
         else:
-            flow = _where_it_resolves(flow, fields[key] if key in fields else 0 * flow, left)
+            flow = _where_it_resolves(flow, fields[key] if key in fields else 0 * flow, left, odd)
         if flow.any():
             fields[index] = flow
 
@@ -121,10 +122,14 @@ def _where_it_helps(flow: Array, left: Callable[[Array], Array], most: float) ->
     return np.asarray(flow * cv2.resize(share, flow.shape[1::-1])[..., None])
 
 
-def _where_it_resolves(flow: Array, inherited: Array, left: Callable[[Array], Array]) -> Array:
+def _where_it_resolves(
+    flow: Array, inherited: Array, left: Callable[[Array], Array], odd: float
+) -> Array:
     """Elsewhere, the frame lies as the one does that it was matched to."""
     before, after = left(inherited), left(flow)
-    areas = cv2.dilate((before > _NOTICEABLE).astype(np.uint8), np.ones((5, 5), np.uint8))
+    areas = cv2.dilate(
+        areas_reaching(before > _NOTICEABLE, before > odd), np.ones((5, 5), np.uint8)
+    )
     count, labels = cv2.connectedComponents(areas)
     changes, share = relief(before, after), np.zeros(before.shape, np.float32)
     for region in (labels == label for label in range(1, count)):

@@ -16,6 +16,7 @@ from .placed import Placed
 
 _RIGID = ("translation", "similarity")  # a richer model can follow a lopsided blur as closely
 _VISIBLE = 0.2  # pixels; a smaller move is not worth the blur of resampling
+_THROUGHOUT = 0.45
 _UNSURE = 5.0  # times the usual doubt
 _LEAST_SIDE = 60  # of the pictures on which a model is tried
 _EDGE_SLACK = 0.5  # a pixel reaches this far past its centre
@@ -33,10 +34,12 @@ def find_poses(lit: Placed, model: str) -> tuple[Poses, str]:
     contest = Contest(lit, _surely_placed(frames, edges))
     for name in list(MODELS)[1:]:
         poses = poses_in(name, evidence, frames, reference)
-        trial = contest.trial(best, poses)
+        trial, weakest = contest.trial(best, poses)
         # Wide blurs at hard outlines drown a small motion in the pixels, but not in the patches.
         is_borne_out = 3 * sum(edge.bears_out(name, simpler) for edge in edges) > len(edges)
-        if trial.passes or (is_borne_out and trial.helps and name in _RIGID):
+        # A lopsided blur can pass for motion between far frames, but not between near ones too.
+        is_confirmed = name in _RIGID and (is_borne_out or weakest > _THROUGHOUT)
+        if trial.passes or (trial.helps and is_confirmed):
             best, simpler, reason = poses, name, f"against any simpler motion, {trial}"
     return best, reason
 
@@ -83,7 +86,9 @@ class Contest:
         self._mismatches: dict[tuple[Pair, int, bytes], Array] = {}
         self._fixed = lru_cache(2)(partial(_view, lit, pose=np.eye(3)))
 
-    def trial(self, simpler: Poses, richer: Poses) -> Trial:
+    def trial(self, simpler: Poses, richer: Poses) -> tuple[Trial, float]:
+        """Also how lopsided it is among the near pairs or the far ones, whichever is less."""
+
         def between(poses: Poses, pair: Pair) -> Array:
             return np.asarray(np.linalg.inv(poses[pair[0]]) @ poses[pair[1]])
 
@@ -94,9 +99,12 @@ class Contest:
             shrink = self._shrink(gap(pair) / self._evidence.factor)
             self._fixed(pair[0], shrink)
             steps = (between(poses, pair) for poses in (simpler, richer))
-            return relief(*ordered_map(lambda step: self._mismatch(pair, shrink, step), steps))
+            found = relief(*ordered_map(lambda step: self._mismatch(pair, shrink, step), steps))
+            by_reach[frames.index(pair[1]) - frames.index(pair[0]) > near].append(found)
+            return found
 
         frames, pairs = self._frames, []
+        by_reach: tuple[list[Array], list[Array]] = [], []
         near = min(2, len(frames) - 1)
         for stride in dict.fromkeys([max(near, len(frames) // 3), near]):
             every = list(zip(frames, frames[stride:], strict=False))
@@ -105,7 +113,8 @@ class Contest:
             pairs += sorted((max(half, key=gap) for half in halves if half), key=gap, reverse=True)
         if max(map(gap, pairs), default=0) < 2 * _VISIBLE:  # a slow drift shows between the ends
             pairs.insert(0, (frames[0], frames[-1]))
-        return Trial.until_clear(change(pair) for pair in pairs if gap(pair) > _VISIBLE)
+        trial = Trial.until_clear(change(pair) for pair in pairs if gap(pair) > _VISIBLE)
+        return trial, min(Trial.of(reliefs).lopsided for reliefs in by_reach)
 
     def _shrink(self, gap: float) -> int:
         """Where the poses differ by a pixel or two. Any finer, and a near miss is as bad as any."""

@@ -33,7 +33,7 @@ def undo_drift(
     poses = {i: resized(translation(path[reference] - path[i]), evidence.factor) for i in frames}
     if insist:
         return poses, "as asked", None
-    trial = Contest(Placed(evidence, reference, still), frames).trial(still, poses)
+    trial, _ = Contest(Placed(evidence, reference, still), frames).trial(still, poses)
     if trial.passes and _agree(Placed(evidence, reference, poses)):
         return poses, f"a shift makes its slices agree down to their noise; {trial}", None
     pixels = evidence.factor * float(np.linalg.norm(np.ptp(path, axis=0)))
