@@ -18,7 +18,7 @@ _RUNGS = 4  # each has twice the blur of the last
 # Defocus mixes light, and a file holds some power of the light: 1 if it is linear, about 1/2 for
 # a photo, and less in the highlights that a camera compresses. So each of those is tried.
 _SQUARINGS = (0, 1, 3)
-_GLARES, _GLARE = 230.0, 2.5  # from which level, and how many times as bright it is tried
+GLARES, _GLARE = 230.0, 2.5  # from which level, and how many times as bright it is tried
 _LEAST_NOISE = 0.5  # levels; rounding and resampling leave this much in the cleanest picture
 _NEARLY_ALL, _AS_GOOD = 0.97, 1.2
 _BLACK = 2.0  # levels; it keeps ratios in the dark finite
@@ -49,7 +49,7 @@ class View:
         """For each encoding, the picture at ever more blur, with its channels along its rows."""
         if not self._ladders:
             self._ladders = [_ladder(self.smooth, count) for count in _SQUARINGS]
-            if (clipped := self.smooth > _GLARES).any():
+            if (clipped := self.smooth > GLARES).any():
                 self._ladders.append(_glaring(self.smooth, clipped))
         return self._ladders
 

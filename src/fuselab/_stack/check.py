@@ -10,7 +10,7 @@ from pathlib import PurePath
 import cv2
 import numpy as np
 
-from .._align.mismatch import CELL, View, mismatch
+from .._align.mismatch import CELL, GLARES, View, mismatch, whole_cells
 from .._core.arrays import Array, block_means
 from .._core.errors import FuselabWarning
 from .._core.work import ordered_map
@@ -66,7 +66,12 @@ def check(image: Array, source: FrameSource, evidence: Evidence, plan: Plan) -> 
     ]
     maps = np.array(list(ordered_map(lambda index: mismatch(result, placed.view(index)), frames)))
     # Where only one frame is seen, there is no second to ask.
-    unexplained = np.nan_to_num(np.sort(maps, axis=0)[1]) > _UNEXPLAINED
+    best, second = np.nan_to_num(np.sort(maps, axis=0)[:2])
+    # Beside a clipped highlight, no one can say what a blur should look like.
+    glare = ~whole_cells(np.atleast_3d(result.smooth).max(axis=2) < GLARES)
+    unexplained = (
+        np.where(cv2.dilate(glare.view(np.uint8), np.ones((3, 3))), best, second) > _UNEXPLAINED
+    )
     # A moving part and a label are taken from one frame on purpose.
     for ghost in plan.local.ghosts if plan.local else ():
         unexplained &= ~np.any(list(ghost.masks.values()), axis=0)

@@ -88,8 +88,8 @@ def harmful(placed: Placed) -> Iterator[tuple[int, str]]:
     for index in _bracketed(placed):
         if spare.take(index):
             yield index, "repeats another frame's focus at another exposure"
-    for index in _grainy(placed):
-        if spare.take(index):
+    for index, floor in _grainy(placed).items():
+        if spare.take(index, floor):
             yield index, "is far noisier than the other frames"
     if (narrowest := _narrowest(placed)) is not None and spare.is_sharp_all_over(narrowest):
         yield narrowest, "is a cropped stack of the other frames, such as a camera makes"
@@ -120,12 +120,16 @@ def _bracketed(placed: Placed) -> list[int]:
     return [index for index in placed.frames if index not in usual and novelty(index) < least]
 
 
-def _grainy(placed: Placed) -> list[int]:
-    """Grain would pass for detail. A fine texture does too, but no other frame has more of it."""
-    frames, grain = placed.frames, placed.evidence.grain
-    usual, best = np.median(grain[frames]), placed.evidence.sharpness[frames].max(axis=0)
-    odd = (index for index in frames if grain[index] > usual + np.log(_MOST_NOISE**2))
-    return [index for index in odd if np.mean(best > grain[index] + 2 * _SHARPER) > _MUCH]
+def _grainy(placed: Placed) -> dict[int, float]:
+    """The sharpness of each noisy frame's grain, which would pass for detail.
+
+    A fine texture in focus is taken for noise too, but then no other frame has more detail.
+    """
+    frames, grain, sharpness = placed.frames, placed.evidence.grain, placed.evidence.sharpness
+    odd = [i for i in frames if grain[i] > np.median(grain[frames]) + np.log(_MOST_NOISE**2)]
+    floors = {index: float(np.quantile(sharpness[index], 0.25)) for index in odd}
+    best = sharpness[[index for index in frames if index not in odd]].max(axis=0)
+    return {i: floor for i, floor in floors.items() if np.mean(best > floor + _SHARPER) > _MUCH}
 
 
 def _narrowest(placed: Placed) -> int | None:
@@ -147,9 +151,12 @@ class _Spare:
     def __init__(self, placed: Placed) -> None:
         self._placed, self._left = placed, placed.frames
 
-    def take(self, index: int) -> bool:
+    def take(self, index: int, floor: float = -np.inf) -> bool:
+        """Sharpness up to ``floor`` is only grain."""
         own, others = self._against_the_others(index)
-        sharpest = own > np.maximum(others, self._placed.evidence.grain[index]) + _SHARPER
+        sharpest = (
+            own > np.maximum(others, max(floor, self._placed.evidence.grain[index])) + _SHARPER
+        )
         if (hidden := self._placed.hidden.get(index)) is not None:
             rows, columns = (
                 np.arange(n) * m // n for n, m in zip(own.shape, hidden.shape, strict=True)

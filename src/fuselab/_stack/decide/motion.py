@@ -76,6 +76,9 @@ def follow(placed: Placed, extent: Extent) -> Placed:
 
     def place(index: int) -> None:
         key = keys[index]
+        is_quiet = extent == "in places" and not (placed.mismatch(key, index) > odd).any()
+        if is_quiet and key not in fields:
+            return
         fixed, (own, shown) = moved.preview(key), placed.preview(index)
         flow = measure_flow(fixed[0], own, shown)
         witness = View(*moved.preview(keys.get(key, key), shrink), placed.noise(key, shrink))

@@ -27,7 +27,8 @@ def find_padding(preview: Array) -> Array | None:
     cv2.fillConvexPoly(inside, hull, (1,))
     # The frame's own border is no cut, so distances are counted from the black alone.
     depth = cv2.distanceTransform(inside, cv2.DIST_C, 3)
-    rim, beside, further = (preview[depth == steps] for steps in (1, _RIM + 1, 2 * _RIM + 2))
-    if further.size < _SHORTEST * min(lit.shape) or np.mean(rim > _NEARLY_ZERO) < 0.5:
+    beside, further = (preview[depth == steps] for steps in (_RIM + 1, 2 * _RIM + 2))
+    solid = cv2.erode(lit, np.ones((3, 3), np.uint8))  # unlike the specks of a dark background
+    if further.size < _SHORTEST * min(lit.shape) or np.mean(solid[depth == _RIM + 1]) < 0.5:
         return None
     return depth <= _RIM if np.median(beside) > _HARD * np.median(further) else None
