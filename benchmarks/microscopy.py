@@ -14,7 +14,7 @@ PHOTONS = {"dim": 30, "medium": 300, "bright": 3000}  # in the brightest voxel
 
 def drift_error(volume: Array, drift: Array) -> float:
     """The furthest that any slice ends up from where it belongs, in pixels."""
-    result = fuselab.fuse_stack(volume)
+    result = fuselab.fuse_stack(volume, align="translation")
     found = np.array([transform[:2, 2] for transform in result.transforms])
     return float(np.linalg.norm(found + drift - drift[result.reference], axis=1).max())
 

@@ -57,6 +57,16 @@ def test_defocus_is_not_read_as_motion(name):
     assert Run.start(open_source(frames, LOCAL), LOCAL).plan.local is None
 
 
+def test_two_frames_are_followed_on_request():
+    frames = slope((2, 5))[0]
+    bump = 3 * np.exp(-np.square(np.indices(SIZE).T - (100, 130)).sum(axis=2).T / 1500)
+    frames = shoot(
+        [displaced(frames[0], np.dstack([bump, bump]).astype(np.float32)).clip(0, 1), frames[1]]
+    )
+    local = Run.start(open_source(frames, LOCAL), LOCAL).plan.local
+    np.testing.assert_allclose(np.abs(local.fields[0][100, 130]), 3, atol=0.7)
+
+
 def with_leg(tip, focus):
     leg = cv2.line(flat(0), (130, 190), tip, 1, 6)
     scene = [Layer(photo("chelsea"), flat(1), flat(2)), Layer(np.zeros((*SIZE, 3)), leg, flat(3))]

@@ -162,8 +162,8 @@ def test_a_tidy_shoot_has_no_finding():
 
 
 def test_a_correction_that_harms_is_given_up(monkeypatch):
-    def bend(placed, extent):
-        bent = follow(placed, extent)
+    def bend(placed, extent, insist):
+        bent = follow(placed, extent, insist=insist)
         for index in bent.frames:
             bent.fields[index] = np.dstack([4 * np.sin(Y / 9 + 2 * index), 0 * Y])
         return bent

@@ -1,1 +1,1 @@
-"""Focus stacking, in five stages: open, register, align, a method, and finish."""
+"""Focus stacking, in six stages: open, measure, decide, apply, fuse and check."""

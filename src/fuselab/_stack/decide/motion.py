@@ -20,10 +20,9 @@ from .placed import Placed
 
 _TRIED = 3  # runs of three frames
 _MOST_STEPS = 8  # from the reference to either end; each adds its error to the frames beyond
-_HELPS = 0.9
+_HELPS = 0.9  # of the squared mismatch, that flow may leave in a region
 _HELPS_UNWITNESSED = 0.4  # beside the reference, flow is tried on the pair that it was fitted to
 _REGION = 3.0  # cells over which flow must help
-_RESOLVED = 1.0  # relief; less can be had by bending one blur's rim towards another's
 _LEFT = 0.4  # of a region's worst mismatch; a finger can be squeezed thin, but not away
 _NOTICEABLE = 8.0  # mismatch
 _GHOSTLY, _ODD = 28.0, 2.5  # mismatch, and times the worst of a usual pair
@@ -44,13 +43,11 @@ def find_extent(placed: Placed, *, insist: bool) -> tuple[Extent | None, str]:
 
     def change(run: list[int]) -> Array:
         (first, seen), (middle, _), (last, shown) = (placed.preview(i, shrink) for i in run)
-        steps, noise = (
-            (measure_flow(first, middle, seen), measure_flow(middle, last, shown)),
-            placed.noise(run[0], shrink),
-        )
+        steps = measure_flow(first, middle, seen), measure_flow(middle, last, shown)
+        noise = placed.noise(run[0], shrink)
         whole, target = composed(*steps), View(first, seen, noise)
 
-        def left(flow: Array | None) -> Array:
+        def left(flow: Array) -> Array:
             return mismatch(target, View(resampled(last, np.eye(3), flow), shown, noise))
 
         apart = focus_distances(placed.evidence.sharpness[run]) + np.float32(1e-6)
@@ -67,12 +64,13 @@ def find_extent(placed: Placed, *, insist: bool) -> tuple[Extent | None, str]:
     return None, "no flow makes the frames agree much better"
 
 
-def follow(placed: Placed, extent: Extent) -> Placed:
+def follow(placed: Placed, extent: Extent, *, insist: bool) -> Placed:
     """Each frame is matched to one that is already placed and near in focus, so of like blur."""
     size = placed.evidence.preview_size
     fields = Spool(len(placed.frames), (*size, 2), np.float32, _IN_MEMORY)
     moved, keys, shrink = placed.corrected(fields=fields), _keys(placed), placed.trial_shrink
-    odd = max(_NOTICEABLE, _ODD * usual_worst(placed)) if extent == "in places" else 0
+    is_wary = extent == "in places" and not insist
+    odd = max(_NOTICEABLE, _ODD * usual_worst(placed)) if is_wary else _NOTICEABLE
 
     def place(index: int) -> None:
         key = keys[index]

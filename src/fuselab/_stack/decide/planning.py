@@ -133,10 +133,9 @@ def _finished(placed: Placed, extent: Extent | None, settings: StackSettings) ->
     if extent == "all over":  # flow that is taken on trust would squeeze an intruder out of sight
         placed = mask_intruders(placed)
     if extent:
-        placed = motion.follow(placed, extent)
-    return (
-        mask_intruders(placed) if settings.matches_exposure or settings.align != "none" else placed
-    )
+        placed = motion.follow(placed, extent, insist=settings.align == "local")
+    is_plain = settings.align == "none" and not settings.matches_exposure
+    return placed if is_plain else mask_intruders(placed)
 
 
 def _local(placed: Placed, extent: Extent | None) -> LocalMotion | None:
