@@ -79,7 +79,7 @@ docs: .venv/dev.stamp
 # The tests again, with each dependency at the lower bound that pyproject.toml states.
 test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
-	sed -n 's/\[distributed]//; s/>=/==/gp' pyproject.toml | grep -oE '[a-z0-9-]+==[0-9.]+' \
+	sed -n '/python_version >=/d; s/\[distributed]//; s/>=/==/gp' pyproject.toml | grep -oE '[a-z0-9-]+==[0-9.]+' \
 		> .venv-lowest/bounds.txt
 	.venv-lowest/$(SCRIPTS)/pip install --quiet --constraint .venv-lowest/bounds.txt --editable '.[dev]'
 	.venv-lowest/$(SCRIPTS)/pytest $(ALL_CORES)

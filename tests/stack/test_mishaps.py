@@ -109,6 +109,16 @@ def test_black_and_transparent_borders_count_as_not_seen(tmp_path, has_alpha):
     assert quality(result) > tidy() - 1
 
 
+def test_a_lamps_bands_do_not_lead_the_alignment_astray():
+    true = shake("translation", 8, 4)
+    waves = (1 + 0.15 * np.sin(Y / 6 + 0.8 * index)[..., None] for index in range(8))
+    faint = (0.4 + 0.15 * moved(frame, pose) for frame, pose in zip(DIM, true, strict=True))
+    result, _ = fused(shoot([frame * wave for frame, wave in zip(faint, waves, strict=True)]))
+    np.testing.assert_allclose(
+        np.array(result.transforms)[:, :2, 2], np.array(true)[:, :2, 2], atol=1
+    )
+
+
 def test_what_a_long_exposure_clipped_does_not_count():
     frames = [
         (frame * (2.2 if index in (5, 6) else 1)).clip(0, 1) for index, frame in enumerate(DIM)

@@ -10,6 +10,7 @@ from ..._align.graph import groups, solve_poses
 from ..._align.models import resized
 from ..._align.pair import likeness
 from ..._core.arrays import Array
+from ..measure.bands import without_bands
 from ..measure.evidence import Evidence
 from ..plan import Subject
 
@@ -62,14 +63,16 @@ def _by_pixels(evidence: Evidence, matches: bool) -> tuple[Subject, str]:
     )
     if 2 * turning >= count and (turning >= _BEYOND_CHANCE or not one_hue):
         return "photo", "the frames turn or zoom, as no stage makes them"
-    darkest, middle, brightest = np.quantile(list(sketches.values()), [0.02, 0.5, 1])
+    darkest, middle = np.quantile(list(sketches.values()), [0.02, 0.5])
+    peaks = [picture.max() for picture in sketches.values()]
+    brightest = np.quantile(peaks, 0.8, method="nearest")  # one frame may have a bright intruder
     if middle - darkest < (_DARK if one_hue else _NEARLY_EMPTY) * (brightest - darkest):
         return "specimen", "it glows on an empty background"
     if not one_hue and middle - darkest >= _DARK * (brightest - darkest):
         return "photo", "the frames are in colour"
 
     def alike(first: int, second: int, pose: Array) -> float:
-        a, b = (sketch(evidence, index) for index in (first, second))
+        a, b = (without_bands(sketch(evidence, index), evidence.bands) for index in (first, second))
         return likeness(a, b, resized(pose, max(a.shape) / max(evidence.preview_size)))
 
     if (

@@ -28,6 +28,7 @@ class Evidence:
         sharpness: For each frame, the logarithm of its fine contrast in each part of the picture.
         grain: For each frame, the sharpness that its noise alone can reach.
         noise: The standard deviation of a preview's pixel.
+        bands: The axis along which a lamp's bands run, if there are any.
         edges: Matches the frames on the first call, which a specimen seldom needs.
         match: Matches just two.
     """
@@ -46,6 +47,7 @@ class Evidence:
     sharpness: Array
     grain: Array
     noise: float
+    bands: int | None
     edges: Callable[[], list[Edge]]
     match: Callable[[int, int], Edge | None]
     sensor: SensorSearch

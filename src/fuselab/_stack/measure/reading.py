@@ -1,5 +1,6 @@
 """Reading each frame once, at a reduced size, and matching those that are near in focus."""
 
+from collections.abc import Callable
 from functools import cache, lru_cache
 
 import cv2
@@ -13,6 +14,7 @@ from ..._core.work import Progress, no_progress, ordered_map, reporting, thread_
 from ..._filters.fill import filled_from_nearest
 from ..sensor.search import SensorSearch
 from ..source import FrameSource
+from .bands import band_axis, without_bands
 from .evidence import Evidence, focus_distances
 from .padding import find_padding
 
@@ -21,6 +23,7 @@ _THUMBNAIL = 30_000  # pixels, roughly
 _PARTS = (12, 9)  # across and down, in which sharpness is measured
 _PLAIN = 1e-5  # the contrast of a part that has no detail
 _NOISE_IN_DETAIL = 0.41  # the share of white noise's variance that passes the two filters
+_SAMPLED = 7  # pairs of frames
 _IN_MEMORY = 2**21  # bytes
 
 
@@ -49,6 +52,14 @@ def measure(source: FrameSource, progress: Progress = no_progress) -> Evidence:
 
     looks = reporting(ordered_map(look, range(count)), "Aligning", count, progress)
     peaks, brightness, sharpness, noise = map(np.array, zip(*looks, strict=True))
+    starts = range(count - 1)[:: -(-(count - 1) // _SAMPLED)]
+    bands = band_axis((thumbnails[i] / 256, thumbnails[i + 1] / 256) for i in starts)
+
+    def matcher() -> graph.Measure:
+        return _matcher(
+            lambda index: np.square(without_bands(previews[index].astype(np.float32), bands)), size
+        )
+
     return Evidence(
         name=source.name,
         names=[frame.name for frame in source.frames],
@@ -64,8 +75,9 @@ def measure(source: FrameSource, progress: Progress = no_progress) -> Evidence:
         sharpness=sharpness,
         grain=np.log(_NOISE_IN_DETAIL * np.square(noise / np.maximum(brightness, 1)) + _PLAIN),
         noise=float(np.quantile(noise, 0.25)),  # detail adds to it, in all but the blurred frames
-        edges=cache(lambda: _edges(previews, sharpness, size)),
-        match=lambda fixed, moving: _matcher(previews, size)(fixed, moving, None),
+        bands=bands,
+        edges=cache(lambda: graph.match_frames(focus_distances(sharpness), matcher(), size)),
+        match=lambda fixed, moving: matcher()(fixed, moving, None),
         sensor=sensor,
     )
 
@@ -113,15 +125,11 @@ def _noise(gray: Array) -> float:
     return float(np.sqrt(np.quantile(parts[parts > 0], 0.1))) / 2 if parts.any() else 0.0
 
 
-def _matcher(previews: Spool, size: tuple[int, int]) -> graph.Measure:
-    pyramid = lru_cache(thread_count() + 2)(lambda index: pair.gray_pyramid(previews[index]))
+def _matcher(light: Callable[[int], Array], size: tuple[int, int]) -> graph.Measure:
+    pyramid = lru_cache(thread_count() + 2)(lambda index: pair.gray_pyramid(light(index)))
 
     def match(fixed: int, moving: int, guess: Array | None) -> graph.Edge | None:
         link = pair.link(pyramid(fixed), pyramid(moving), guess) if pair.can_measure(size) else None
         return graph.edge_from(fixed, moving, link) if link else None
 
     return match
-
-
-def _edges(previews: Spool, sharpness: Array, size: tuple[int, int]) -> list[graph.Edge]:
-    return graph.match_frames(focus_distances(sharpness), _matcher(previews, size), size)
