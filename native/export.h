@@ -37,7 +37,8 @@ template <class Result, class... Arguments> constexpr u32 signature(Result (*)(A
 template <class Argument> Argument take(const i64*& words) {
     Argument argument;
     __builtin_memcpy(&argument, words, sizeof argument);
-    words += sizeof argument / 8;
+    constexpr Index length = sizeof argument / 8;
+    words += length;
     return argument;
 }
 

@@ -93,8 +93,8 @@ def fault(command: str, run: Run, before: dict[Path, bytes]) -> str | None:
 def _fault_in_messages(run: Run, many: bool) -> str | None:
     lines = [line for line in run.lines if not (run.code and _LIBRAW.fullmatch(line))]
     if not run.code:  # what was done unasked, and each result of a file of several positions
-        reports = ("aligned (", "followed ", "took ", "matched ", "left out ", "removed ", "kept ")
-        lines = [line for line in lines if not line.startswith((*reports, "wrote out/"))]
+        report = re.compile(r"(out/\S+: )?(photo|specimen): |wrote out/")
+        lines = [line for line in lines if not report.match(line)]
     if many:
         lines = [line for line in lines if not re.search("read as |already finished|: wrote", line)]
     if any(not line.startswith(("error: ", "warning: ")) for line in lines):

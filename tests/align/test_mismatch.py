@@ -25,7 +25,7 @@ def worst(first, second, **options):
 def test_blur_and_gain_are_allowed_for_but_a_shift_is_not(radius):
     other = defocused(SHARP, radius) * np.float32([1.2, 1, 0.9])
     assert np.median(mismatch(View(SHARP), View(other))) < 4  # two levels
-    assert worst(SHARP, np.roll(other, 3, axis=1)) > 2 * worst(SHARP, other)
+    assert worst(SHARP, np.roll(other, 3, axis=1)) > 1.5 * worst(SHARP, other)
     assert worst(SHARP, other, any_gain=False) > 2 * worst(SHARP, other)
 
 

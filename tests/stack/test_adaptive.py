@@ -104,7 +104,7 @@ def test_memory_does_not_grow_with_the_frame_count(tmp_path, monkeypatch):
         return most
 
     peak(2)
-    assert peak(40) < 1.15 * peak(8)
+    assert peak(48) < 1.1 * peak(24)  # up to that many are sampled at once
 
 
 @pytest.mark.parametrize(("kind", "least"), [("clean", 42.7), ("noisy", 39), ("handheld", 40)])

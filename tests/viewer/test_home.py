@@ -114,6 +114,7 @@ def test_a_method_that_is_asked_for_goes_beneath_earlier_strokes(viewer, frames,
     assert (record["result"]["method"], len(record["strokes"])) == ("lap", 1)
 
 
+@pytest.mark.filterwarnings("ignore:.*being a specimen")
 def test_each_channel_is_work_of_its_own(frames, tmp_path):
     volume = np.stack([fuselab.read(file) for file in sorted(frames.iterdir())])[..., :2]
     (folder := tmp_path / "cells").mkdir()

@@ -14,6 +14,7 @@ from .._align.mismatch import CELL, GLARES, View, mismatch, whole_cells
 from .._core.arrays import Array, block_means
 from .._core.errors import FuselabWarning
 from .._core.work import ordered_map
+from .decide.intruders import comes_into_focus
 from .decide.placed import Placed
 from .measure.evidence import Evidence
 from .measure.reading import thumbnail
@@ -21,6 +22,7 @@ from .plan import Plan
 from .source import FrameSource
 
 _SAMPLED = 16  # frames
+_ENOUGH = 4  # frames; fewer are too far apart in focus for a second to agree everywhere
 _UNEXPLAINED = 12.0  # mismatch
 _SERIOUS, _SERIOUS_CELLS = 0.01, 12  # of the picture, and in a small one
 _NAMED = 3  # frames
@@ -66,7 +68,7 @@ def check(image: Array, source: FrameSource, evidence: Evidence, plan: Plan) -> 
     ]
     maps = np.array(list(ordered_map(lambda index: mismatch(result, placed.view(index)), frames)))
     # Where only one frame is seen, there is no second to ask.
-    best, second = np.nan_to_num(np.sort(maps, axis=0)[:2])
+    best, second = np.nan_to_num(np.sort(maps, axis=0)[[0, int(len(frames) >= _ENOUGH)]])
     # Beside a clipped highlight, no one can say what a blur should look like.
     glare = ~whole_cells(np.atleast_3d(result.smooth).max(axis=2) < GLARES)
     unexplained = (
@@ -84,11 +86,17 @@ def check(image: Array, source: FrameSource, evidence: Evidence, plan: Plan) -> 
     findings = []
     for region in ((labels == label) & unexplained for label in range(1, count)):
         agreement = np.nan_to_num(maps[:, region], nan=np.inf)
+        typical = np.median(agreement, axis=1)
+        is_one_frames = bool(typical.min() < _UNEXPLAINED / 2)
+        runner_up = placed.view(frames[typical.argsort()[1]])
+        around = cv2.dilate(region.view(np.uint8), np.ones((3, 3), np.uint8))
+        if is_one_frames and comes_into_focus(result, runner_up, around):
+            continue
         closest = np.bincount(agreement.argmin(axis=0), minlength=len(frames))
         concerned = [frames[i] for i in (-closest).argsort(kind="stable")[:_NAMED] if closest[i]]
         share = float(region.sum() / result.seen.sum())
         is_serious = share >= _SERIOUS and int(region.sum()) >= _SERIOUS_CELLS
-        cause = _cause(agreement, share)
+        cause = _cause(is_one_frames, share)
         findings.append(
             Finding(
                 _box(region, CELL * scale, plan), tuple(sorted(concerned)), cause, share, is_serious
@@ -123,8 +131,8 @@ def _box(region: Array, scale: int, plan: Plan) -> tuple[int, int, int, int]:
     return int(left), int(top), int(right), int(bottom)
 
 
-def _cause(agreement: Array, share: float) -> str:
-    if (np.median(agreement, axis=1) < _UNEXPLAINED / 2).any():
+def _cause(is_one_frames: bool, share: float) -> str:
+    if is_one_frames:
         return "one frame shows something there that the others do not"
     if share > 0.25:
         return "the frames do not lie on each other, or are lit differently"

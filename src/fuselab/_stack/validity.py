@@ -26,6 +26,7 @@ class Validity:
         rows, columns = (side.stop - side.start for side in plan.crop)
         self.size = rows, columns
         self._lost = lru_cache(2)(lambda index: _lost(source, plan, index))
+        self._zeros = lru_cache(2)(lambda index: ~np.atleast_3d(source.load(index)).any(axis=2))
         self._known = lru_cache(1)(lambda index: known_pixels(source.load(index)))
 
     def counts(self, index: int, shape: tuple[int, ...], step: int) -> Array | None:
@@ -51,8 +52,11 @@ class Validity:
         return warp_perspective(known.astype(np.float32), to_source, self.size) > 0.5
 
     def blank(self, index: int) -> Array | None:
-        """The frame's own pixels that are transparent or padding."""
-        return _blank(self._plan, index)
+        """The frame's own pixels that are transparent or padding. A slice loses only zeros."""
+        blank = _blank(self._plan, index)
+        if blank is None or self._plan.subject == "photo":
+            return blank
+        return np.asarray(blank & self._zeros(index))
 
     def _is_padded_slice(self, index: int) -> bool:
         return self._plan.subject == "specimen" and index in (self._plan.blank or ())

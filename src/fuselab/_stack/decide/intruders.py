@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ..._align.local.ghosts import areas_reaching
-from ..._align.mismatch import CELL
+from ..._align.mismatch import CELL, View
 from ..._core.arrays import Array
 from ..._core.work import ordered_map
 from .placed import Placed, enlarged
@@ -38,7 +38,11 @@ def mask_intruders(placed: Placed) -> Placed:
         mask = areas_reaching(alone & (own > _FRINGE * threshold), alone & (own > threshold))
         count, labels = cv2.connectedComponents(_whole(mask).view(np.uint8))
         areas = [labels == label for label in range(1, count)]
-        foreign = [area for area in areas if not _comes_into_focus(placed, index, first, area)]
+        foreign = [
+            area
+            for area in areas
+            if not comes_into_focus(placed.view(index), placed.view(first), area)
+        ]
         return np.any(foreign, axis=0) if foreign else None
 
     order = [placed.reference, *(frame for _, frame in placed.tree)]
@@ -47,9 +51,9 @@ def mask_intruders(placed: Placed) -> Placed:
     return placed.corrected(hidden={**placed.hidden, **masks}) if masks else placed
 
 
-def _comes_into_focus(placed: Placed, index: int, other: int, area: Array) -> bool:
+def comes_into_focus(view: View, other: View, area: Array) -> bool:
     """Frames on both sides of a thing's focus agree too. But its light is only spread in them."""
-    own, theirs = (np.atleast_3d(placed.view(i).smooth) for i in (index, other))
+    own, theirs = (np.atleast_3d(each.smooth) for each in (view, other))
     within = enlarged(area, CELL, own.shape[:2]) > 0.5
     change = (own**2 - theirs**2)[within]
     is_balanced = (np.abs(change.sum(axis=0)) < _BALANCED * np.abs(change).sum(axis=0) + 1).all()

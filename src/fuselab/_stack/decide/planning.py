@@ -9,6 +9,7 @@ import numpy as np
 from ..._align.pair import can_measure
 from ..._core.arrays import size_text
 from ..._core.errors import FuselabWarning
+from ..._core.spool import Spool
 from ..measure.evidence import Evidence
 from ..plan import Extent, LocalMotion, Plan, Subject
 from ..sensor.marks import SensorMarks
@@ -41,9 +42,17 @@ def decide(evidence: Evidence, settings: StackSettings) -> Plan:
         warnings.append(f"{first}: {reason}, so it is left out{too}")
     return replace(
         plan,
+        blank=_blank(evidence, subject, settings),
         reasons={"subject": why, **plan.reasons},
         warnings=(*map(FuselabWarning, warnings), *plan.warnings),
     )
+
+
+def _blank(evidence: Evidence, subject: Subject, settings: StackSettings) -> Spool | None:
+    """A published method keeps its published result, unless the frames are aligned for it."""
+    is_aligned = subject == "photo" and settings.align != "none"
+    counts = is_aligned or settings.chosen_method.matches_exposure
+    return evidence.blank if counts and len(evidence.blank) else None
 
 
 def _specimen(evidence: Evidence, settings: StackSettings) -> Plan:
@@ -166,7 +175,6 @@ def _plan(
         left_out=left_out,
         crop=crop_to(evidence, poses) if crop else common_area(evidence.shape, {}),
         shading=placed.shading,
-        blank=evidence.blank if len(evidence.blank) else None,
         hidden=placed.hidden,
         shrink=evidence.factor * evidence.shrink,
         reasons=reasons,
@@ -177,7 +185,7 @@ def complete(
     plan: Plan, evidence: Evidence, settings: StackSettings, extent: Extent | None
 ) -> Plan:
     """A stored plan with its maps, which are too large to store, worked out from the rest."""
-    blank = evidence.blank if len(evidence.blank) else None
+    blank = _blank(evidence, plan.subject, settings)
     plan = replace(plan, blank=blank, shrink=evidence.factor * evidence.shrink)
     poses = {index: plan.transforms[index] for index in plan.kept}
     placed = Placed(evidence, plan.reference, poses, {i: plan.gains[i] for i in plan.kept})

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._align.drift import find_drift
-from ..._align.mismatch import CELL, mismatch
+from ..._align.mismatch import CELL, Trial, mismatch, relief
 from ..._align.models import resized, translation
 from ..._core.arrays import Array, block_means
 from ..._core.errors import Advice, FuselabWarning
@@ -21,7 +21,7 @@ def undo_drift(
 ) -> tuple[Poses, str, FuselabWarning | None]:
     frames = list(range(len(evidence)))
     still = dict.fromkeys(frames, np.eye(3))
-    path = find_drift(ordered_map(lambda index: np.square(evidence.preview(index)), frames))
+    path = find_drift(ordered_map(lambda index: evidence.preview(index) ** evidence.power, frames))
     if not insist and _moves_like_a_camera(evidence):
         doubt = FuselabWarning(
             f"{evidence.name}: is not aligned, being a specimen, but its frames turn or zoom",
@@ -36,6 +36,8 @@ def undo_drift(
     trial, _ = Contest(Placed(evidence, reference, still), frames).trial(still, poses)
     if trial.passes and _agree(Placed(evidence, reference, poses)):
         return poses, f"a shift makes its slices agree down to their noise; {trial}", None
+    if not _helps(Placed(evidence, reference, still), Placed(evidence, reference, poses)):
+        return still, "no shift makes its slices agree better", None
     pixels = evidence.factor * float(np.linalg.norm(np.ptp(path, axis=0)))
     doubt = FuselabWarning(
         f"{evidence.name}: its slices seem to drift by {pixels:.0f} pixels, though the specimen "
@@ -50,6 +52,20 @@ def _moves_like_a_camera(evidence: Evidence) -> bool:
     starts = sorted({(len(evidence) - 1) * part // 4 for part in (2, 1, 3)})
     edges = (evidence.match(start, start + 1) for start in starts)
     return all(edge and edge.bears_out("similarity", "translation") for edge in edges)
+
+
+def _helps(still: Placed, moved: Placed) -> bool:
+    """On slices two apart, which the drift was not measured on."""
+    frames, shrink = still.frames, still.trial_shrink
+    pairs = list(zip(frames, frames[min(2, len(frames) - 1) :], strict=False))
+
+    def change(pair: tuple[int, int]) -> Array:
+        views = (
+            [placed.preview_view(index, shrink) for index in pair] for placed in (still, moved)
+        )
+        return relief(*(mismatch(*both) for both in views))
+
+    return Trial.of(ordered_map(change, pairs[:: -(-len(pairs) // 12)])).helps
 
 
 def _agree(placed: Placed) -> bool:
