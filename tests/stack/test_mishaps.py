@@ -119,6 +119,12 @@ def test_a_lamps_bands_do_not_lead_the_alignment_astray():
     )
 
 
+def test_a_frame_may_have_two_reasons_to_go():
+    hand = covered(DIM[0], cv2.line(flat(0), (100, 200), (110, 60), 1, 60))
+    result, _ = fused(shoot([0.6 * hand, *DIM]))
+    assert result.dropped == (0,)
+
+
 def test_what_a_long_exposure_clipped_does_not_count():
     frames = [
         (frame * (2.2 if index in (5, 6) else 1)).clip(0, 1) for index, frame in enumerate(DIM)

@@ -153,6 +153,8 @@ class _Spare:
 
     def take(self, index: int, floor: float = -np.inf) -> bool:
         """Sharpness up to ``floor`` is only grain."""
+        if index not in self._left or len(self._left) < 3:
+            return False
         own, others = self._against_the_others(index)
         sharpest = (
             own > np.maximum(others, max(floor, self._placed.evidence.grain[index])) + _SHARPER

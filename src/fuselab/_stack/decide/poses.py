@@ -16,7 +16,7 @@ from .placed import Placed
 
 _RIGID = ("translation", "similarity")  # a richer model can follow a lopsided blur as closely
 _VISIBLE = 0.2  # pixels; a smaller move is not worth the blur of resampling
-_THROUGHOUT = 0.45
+_LEANING, _THROUGHOUT = 0.2, 0.45  # how lopsided a trial must be that has those other witnesses
 _UNSURE = 5.0  # times the usual doubt
 _LEAST_SIDE = 60  # of the pictures on which a model is tried
 _EDGE_SLACK = 0.5  # a pixel reaches this far past its centre
@@ -38,8 +38,8 @@ def find_poses(lit: Placed, model: str) -> tuple[Poses, str]:
         # Wide blurs at hard outlines drown a small motion in the pixels, but not in the patches.
         is_borne_out = 3 * sum(edge.bears_out(name, simpler) for edge in edges) > len(edges)
         # A lopsided blur can pass for motion between far frames, but not between near ones too.
-        is_confirmed = name in _RIGID and (is_borne_out or weakest > _THROUGHOUT)
-        if trial.passes or (trial.helps and is_confirmed):
+        is_confirmed = (is_borne_out and trial.lopsided > _LEANING) or weakest > _THROUGHOUT
+        if trial.passes or (name in _RIGID and trial.helps and is_confirmed):
             best, simpler, reason = poses, name, f"against any simpler motion, {trial}"
     return best, reason
 
