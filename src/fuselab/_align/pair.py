@@ -33,10 +33,6 @@ class Link:
     transform: Array
     matches: Matches
 
-    @property
-    def error(self) -> float:
-        return self.matches.typical_error(self.transform)
-
 
 def gray_pyramid(preview: Array) -> list[Array]:
     """Gray levels from fine to coarse, scaled to unit variance so that the file's range is moot."""

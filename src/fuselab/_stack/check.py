@@ -50,15 +50,7 @@ class Finding:
 def check(image: Array, source: FrameSource, evidence: Evidence, plan: Plan) -> list[Finding]:
     """``image`` is on the frames' working scale. The largest finding comes first."""
     kept, scale = plan.kept, evidence.factor * evidence.shrink
-    placed = Placed(
-        evidence,
-        plan.reference,
-        {index: plan.transforms[index] for index in kept},
-        {index: plan.gains[index] for index in kept},
-        plan.shading,
-        plan.local.fields if plan.local else None,
-        plan.hidden,
-    )
+    placed = Placed.by(plan, evidence)
     result = _view(image, source, evidence, plan)
     if not result.seen.any():
         return []

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
-import cv2
 import numpy as np
 
 from ..._align import graph
@@ -16,7 +15,8 @@ from ..._core.arrays import Array, block_means
 from ..._core.spool import Spool
 from ..._core.work import thread_count
 from ..._filters.perspective import warp_perspective
-from ..measure.evidence import Evidence, focus_distances
+from ..measure.evidence import Evidence, focus_distances, halved_in_light
+from ..plan import Plan
 
 BRACKETED = 1.25  # a frame that is this much brighter or darker was exposed otherwise on purpose
 CLIPPED = 0.97  # of white
@@ -36,6 +36,13 @@ class Placed:
     shading: Spool | None = None
     fields: Spool | None = None
     hidden: Mapping[int, Array] = field(default_factory=dict)
+
+    @classmethod
+    def by(cls, plan: Plan, evidence: Evidence) -> Self:
+        poses = {index: plan.transforms[index] for index in plan.kept}
+        gains = {index: plan.gains[index] for index in poses}
+        fields = plan.local.fields if plan.local else None
+        return cls(evidence, plan.reference, poses, gains, plan.shading, fields, plan.hidden)
 
     def corrected(self, **corrections: Any) -> Self:
         return replace(self, **corrections)
@@ -90,8 +97,7 @@ class Placed:
         """The same, in gray and ``shrink`` times smaller than the preview."""
         levels = self.evidence.preview(index)
         if shrink > 1:
-            levels = block_means(levels, shrink // 2)
-            levels = np.sqrt(block_means(cv2.GaussianBlur(levels * levels, (3, 3), 0), 2))
+            levels = halved_in_light(block_means(levels, shrink // 2))
         return self._placed(index, levels, shrink)
 
     def view(self, index: int) -> View:

@@ -187,8 +187,7 @@ def complete(
     """A stored plan with its maps, which are too large to store, worked out from the rest."""
     blank = _blank(evidence, plan.subject, settings)
     plan = replace(plan, blank=blank, shrink=evidence.factor * evidence.shrink)
-    poses = {index: plan.transforms[index] for index in plan.kept}
-    placed = Placed(evidence, plan.reference, poses, {i: plan.gains[i] for i in plan.kept})
+    placed = Placed.by(plan, evidence)
     if plan.subject == "specimen" or not placed.can_compare:
         return plan
     if settings.matches_exposure:

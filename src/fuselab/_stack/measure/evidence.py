@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from ..._align.graph import Edge
-from ..._core.arrays import Array
+from ..._core.arrays import Array, block_means
 from ..._core.spool import Spool
 from ..sensor.search import SensorSearch
 from ..source import Provenance
@@ -73,6 +74,11 @@ class Evidence:
     def shown(self, index: int) -> Array | None:
         """The pixels of a preview that count; ``None`` for all."""
         return ~self.blank[index] if index in self.blank else None
+
+
+def halved_in_light(levels: Array) -> Array:
+    """It mixes light, as defocus does, and blurs enough to leave no aliasing."""
+    return np.asarray(np.sqrt(block_means(cv2.GaussianBlur(levels * levels, (3, 3), 0), 2)))
 
 
 def focus_distances(sharpness: Array) -> Array:

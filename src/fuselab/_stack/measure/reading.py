@@ -15,7 +15,7 @@ from ..._filters.fill import filled_from_nearest
 from ..sensor.search import SensorSearch
 from ..source import FrameSource
 from .bands import band_axis, without_bands
-from .evidence import Evidence, focus_distances
+from .evidence import Evidence, focus_distances, halved_in_light
 from .padding import find_padding
 
 PREVIEW = 700  # the least size of a preview's longer side
@@ -88,11 +88,8 @@ def _shrink(size: tuple[int, int]) -> int:
 
 
 def thumbnail(source: FrameSource, pixels: Array, shrink: int) -> Array:
-    """The last halving mixes light, as defocus does, and blurs enough to leave no aliasing."""
     levels = source.as_photo(block_means(pixels, max(shrink // 2, 1)))
-    if shrink == 1:
-        return levels
-    return np.asarray(np.sqrt(block_means(cv2.GaussianBlur(levels * levels, (3, 3), 0), 2)))
+    return levels if shrink == 1 else halved_in_light(levels)
 
 
 def _blank(source: FrameSource, index: int, gray: Array, factor: int) -> Array | None:
