@@ -1,4 +1,4 @@
-"""PSNR on the rendered stacks with wind, parallax, dust and hairs, and with `local` on the rest."""
+"""PSNR on the rendered stacks with wind, parallax, dust, hairs and steel, and with `local`."""
 
 import cv2
 import numpy as np
@@ -19,7 +19,7 @@ def mean_score(pattern: str, **options: str) -> str:
 
 
 if __name__ == "__main__":
-    for kind in ("wind", "parallax", "dust", "hairs"):
+    for kind in ("wind", "parallax", "dust", "hairs", "steel"):
         print(f"{kind}:", mean_score(f"hard/{kind}-*"))
     for kind in ("clean", "noisy", "handheld"):
         print(f"{kind}, with align=local:", mean_score(f"truth/{kind}-*", align="local"))

@@ -38,6 +38,7 @@ START = {
     "context": [0.4, 0.6, 0.6],
     "luma_shrink": [1.9, 1.7],
     "chroma_shrink": [2.9, 1.8],
+    "restoring": [2.0],
 }
 
 

@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from fuselab._core.arrays import Array
 from fuselab._io.sheet import contact_sheet
 from fuselab._simulate.defocus import Layer, expose, render
 from fuselab._simulate.night import night_pair
+from fuselab._stack.adaptive.labels import Labels
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "benchmarks")]
 from simulation.motion import displaced, sway
@@ -134,6 +136,34 @@ def swaying_cup() -> None:
     save("wind", {"--align homography": before, "Default": after})
 
 
+def glint_and_blades() -> None:
+    """Each without the labels, as contrast alone would blend it, and with them."""
+    ones, random = np.ones((130, 170), np.float32), np.random.default_rng(0)
+    steel = np.float32(skimage.data.brick()[:130, :170, None] / (700, 640, 500))
+    for place in (40, 40), (95, 75), (130, 35):
+        cv2.circle(steel, place, 2, (6, 6, 6), cv2.FILLED)
+    cat = Layer(skimage.data.chelsea()[:130, 100:270] / np.float32(255), ones, ones)
+
+    def tuft() -> list[Layer]:
+        blades = 0 * ones
+        for x in range(45, 130, 14):
+            cv2.line(blades, (x, 130), (x + int(random.integers(-7, 8)), 30), 1, 2, cv2.LINE_AA)
+        return [cat, Layer(np.dstack([0.5 * ones, 0.85 * ones, 0.3 * ones]), blades, ones)]
+
+    stacks = {
+        "Wind": [render(tuft(), focus, 0.7) for focus in range(3)],
+        "Glints": [render([Layer(steel, ones, 3 * ones)], focus, 2.5) for focus in range(7)],
+    }
+    panels = {}
+    for name, stack in stacks.items():
+        frames = [expose(frame, 1, random) for frame in stack]
+        for way, add in ("by contrast alone", lambda *_: None), ("default", Labels.add):
+            with mock.patch.object(Labels, "add", add):
+                image = fuselab.fuse_stack(frames, align="none", subject="photo").image
+            panels[f"{name}, {way}"] = image.repeat(2, 0).repeat(2, 1)
+    save("labels", panels, 2)
+
+
 def lifted_veil() -> None:
     gravel = np.dstack([skimage.data.gravel()[:200, :260]] * 3) / np.float32(255)
     ones = np.ones((200, 260), np.float32)
@@ -195,6 +225,7 @@ if __name__ == "__main__":
     hairs_before_gravel()
     dusty_sensor()
     swaying_cup()
+    glint_and_blades()
     lifted_veil()
     radiometric_files()
     night_street()

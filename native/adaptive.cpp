@@ -106,6 +106,19 @@ void track_noise(In<float, 2> share, Out<float, 2> noise_left) {
     }
 }
 
+// Weights are a high power of the focus, so a small handicap already settles a close contest.
+void handicap(In<float, 2> verdict, Out<float, 2> focus, Out<float, 2> best) {
+    for (Index y = 0; y < verdict.size(); ++y) {
+        const auto verdicts = verdict[y];
+        const auto fresh = focus[y], old = best[y];
+        IN_LANES
+        for (Index x = 0; x < verdicts.size(); ++x) {
+            fresh[x] *= clamp(1 + verdicts[x], 1e-3f, 1.0f);
+            old[x] *= clamp(1 - verdicts[x], 1e-3f, 1.0f);
+        }
+    }
+}
+
 void blend_band(In<float, 3> planes, In<float, 3> coarser, In<float, 2> share, Index top,
                 Out<float> padded, Out<float> smooth, Out<float, 3> blend) {
     for (Index y = 0; y < share.size(); ++y) {
@@ -185,6 +198,7 @@ void apply_gains(Out<float, 3> band, Index top, In<float, 3> gains, Out<float> m
 EXPORT_FOR_PIXELS(add_contrast)
 EXPORT(admit)
 EXPORT(track_noise)
+EXPORT(handicap)
 EXPORT(blend_band)
 EXPORT_AS(blend_frame_u8_u16_u8, &blend_frame<u8, u16>)
 EXPORT_AS(blend_frame_u16_f32_u16, &blend_frame<u16, float>)

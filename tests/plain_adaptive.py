@@ -1,4 +1,4 @@
-"""The adaptive method as plain formulas over the whole stack at once.
+"""The adaptive method as plain formulas over the whole stack at once, without the labels.
 
 The streaming kernels are tested against it, and ``benchmarks/tune_adaptive.py`` differentiates it.
 Images are ``(..., channels, rows, columns)`` tensors on 0..255.
@@ -76,9 +76,15 @@ def plain_adaptive(frames, noise, constants):
             noise.chroma * constants["chroma_shrink"][k],
         )
         result = 0
-        for part, variance in zip(split(band), variances, strict=True):
+        for is_luma, part, variance in zip((True, False), split(band), variances, strict=True):
             seen, expected = down(energy(part)), kept * variance * tuning.BAND_NOISE[k]
             gain = 1 - expected.square() / (seen.square() + expected.square() + 1e-12)
+            if is_luma:
+                gain = gain.maximum((tuning.GRAIN / kept.sqrt()).clamp(max=1))
+            if is_luma and k == 0:
+                share = (weights[0] * focus[1]).sum(0) / focus[1].amax(0)
+                lost = 1 / share.clamp(tuning.LEAST_KEPT, 1) - 1
+                gain = gain * (1 + constants["restoring"][0] * lost * gain)
             result = result + part * up(gain, part)
         return result
 

@@ -25,19 +25,19 @@ def random_scene(
         if index == 0:
             alpha = np.ones((size, size), np.float32)
         else:
-            alpha = _hairs(size, random) if random.random() < 0.25 else _object(size, random)
-        relief = _smooth_field(size, int(random.integers(2, 4)), random)
+            alpha = hairs(size, random) if random.random() < 0.25 else solid(size, random)
+        relief = smooth_field(size, int(random.integers(2, 4)), random)
         depth = np.interp(relief, [relief.min(), relief.max()], [far, near])
-        layers.append(Layer(_surface(photos, size, random), alpha, depth))
+        layers.append(Layer(surface(photos, size, random), alpha, depth))
     return layers
 
 
-def _smooth_field(size: int, cells: int, random: np.random.Generator) -> Array:
+def smooth_field(size: int, cells: int, random: np.random.Generator) -> Array:
     coarse = random.standard_normal((cells, cells), np.float32)
     return cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC)
 
 
-def _surface(photos: Sequence[Array], size: int, random: np.random.Generator) -> Array:
+def surface(photos: Sequence[Array], size: int, random: np.random.Generator) -> Array:
     photo = photos[int(random.integers(len(photos)))]
     side = min(int(size * random.uniform(0.7, 2.5)), *photo.shape[:2])
     top, left = (random.integers(length - side + 1) for length in photo.shape[:2])
@@ -50,14 +50,14 @@ def _surface(photos: Sequence[Array], size: int, random: np.random.Generator) ->
     return np.asarray(np.clip(brightness * (plain + contrast * (piece - plain)), 0, 1), np.float32)
 
 
-def _object(size: int, random: np.random.Generator) -> Array:
-    field = _smooth_field(size * _FINE, int(random.integers(3, 8)), random)
+def solid(size: int, random: np.random.Generator) -> Array:
+    field = smooth_field(size * _FINE, int(random.integers(3, 8)), random)
     inside = field > np.quantile(field[::8, ::8], random.uniform(0.5, 0.85))
     outline: Array = inside.astype(np.float32)
     return cv2.resize(outline, (size, size), interpolation=cv2.INTER_AREA)
 
 
-def _hairs(size: int, random: np.random.Generator) -> Array:
+def hairs(size: int, random: np.random.Generator) -> Array:
     canvas = np.zeros((size * _FINE, size * _FINE), np.float32)
     along = np.linspace(0, 1, 24)[:, None]
     for _ in range(random.integers(1, 7)):

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import maximum_flow
 
 from fuselab._core.arrays import GRAY_WEIGHTS
-from fuselab._native import align, bilateral, filters, metrics, pyramids, stack, thermal
+from fuselab._native import align, bilateral, filters, labels, metrics, pyramids, stack, thermal
 
 SIZES = [(1, 1), (1, 2), (2, 1), (2, 2), (3, 37), (31, 2), (13, 67), (5, 173)]
 every_pixel_type = pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
@@ -428,3 +430,46 @@ def test_masked_contrast_and_histograms(size, draw):
     a, b = draw(2, centre.size, dtype=np.uint8)
     assert_array_equal(metrics.count_levels(a), np.bincount(a, minlength=256))
     assert_array_equal(metrics.count_pairs(a, b), np.histogram2d(a, b, [range(257)] * 2)[0])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 7), (7, 1), (3, 4), (4, 3)])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_cut_is_the_best_of_all_choices(shape, seed):
+    random = np.random.default_rng(seed)
+    gain = random.normal(0, 1, shape).astype(np.float32)
+    seams = random.uniform(0, 1, (2, *shape)).astype(np.float32)
+
+    def worth(taken):
+        across, down = taken[:, 1:] != taken[:, :-1], taken[1:] != taken[:-1]
+        return gain[taken].sum() - seams[0, :, :-1][across].sum() - seams[1, :-1][down].sum()
+
+    choices = (np.arange(2**gain.size)[:, None] >> np.arange(gain.size)) % 2 == 1
+    best = max(choices.reshape(-1, *shape), key=worth)
+    assert_array_equal(labels.cut(gain, seams), best)
+
+
+def test_a_flood_fades_and_never_rises_past_a_low_place():
+    most = np.float32([[8, 8, 8, 8], [0, 0, 0, 0.5], [8, 8, 8, 8]])
+    seeds = np.float32([[9, 0, 0, 0], [0] * 4, [0] * 4])
+    expected = [[8, 4, 2, 1], [0, 0, 0, 0.5], [1 / 32, 1 / 16, 1 / 8, 1 / 4]]
+    assert_array_equal(labels.flood(seeds, most, 0.5), expected)
+
+
+def test_handicap(size, draw):
+    verdict, focus, best = draw(*size, low=-1, high=1), draw(*size), draw(*size)
+    expected = focus * np.clip(1 + verdict, 1e-3, 1), best * np.clip(1 - verdict, 1e-3, 1)
+    pyramids.handicap(verdict, focus, best)
+    close(np.array([focus, best]), expected)
+
+
+@pytest.mark.parametrize("tension", [3, 30, 300])
+def test_the_cut_costs_what_the_greatest_flow_carries(tension):
+    random = np.random.default_rng(tension)
+    gain, seams = random.integers(-20, 21, (37, 41)), random.integers(0, tension, (2, 37, 41))
+    cells, source, sink = np.arange(gain.size).reshape(gain.shape), gain.size, gain.size + 1
+    room = np.zeros((sink + 1, sink + 1), np.int32)
+    room[source, cells], room[cells, sink] = gain.clip(0), -gain.clip(None, 0)
+    for cost, a, b in (seams[0], np.s_[:, :-1], np.s_[:, 1:]), (seams[1], np.s_[:-1], np.s_[1:]):
+        room[cells[a], cells[b]] = room[cells[b], cells[a]] = cost[a]
+    taken = np.append(labels.cut(np.float32(gain), np.float32(seams)), [True, False])
+    assert room[taken][:, ~taken].sum() == maximum_flow(csr_array(room), source, sink).flow_value

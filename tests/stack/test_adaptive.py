@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import fuselab
 from fuselab._core import memory
 from fuselab._filters import planes
-from fuselab._stack.adaptive import collapse, finest
+from fuselab._stack.adaptive import collapse, finest, labels
 from fuselab._stack.adaptive.noise import estimate_noise, sample_blocks
 from fuselab._stack.adaptive.tuning import tuned
 from plain_adaptive import plain_adaptive
@@ -23,7 +23,8 @@ AS_THEY_ARE = {"align": "none", "match_exposure": False}
 
 @pytest.mark.parametrize("area", [np.s_[:, :], np.s_[:131, :77], np.s_[:, :, 1]])
 @pytest.mark.parametrize("noise", [0.5, 6])
-def test_streaming_equals_the_plain_formulas(area, noise):
+def test_streaming_equals_the_plain_formulas(area, noise, monkeypatch):
+    monkeypatch.setattr(labels.Labels, "add", lambda *_: None)
     frames = [frame[area] for frame in shoot(slope()[0], noise)]
     estimate = estimate_noise(sample_blocks(frames[0]), sample_blocks(frames[-1]))
     stack = torch.tensor(np.array([np.atleast_3d(frame) for frame in frames])).movedim(-1, 1)

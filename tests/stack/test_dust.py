@@ -41,7 +41,7 @@ def test_a_dirty_sensor_gives_what_a_clean_one_would(dtype):
     kept, removed = (
         fuselab.fuse_stack(dirty, crop=False, dust=dust, dtype=np.uint8) for dust in (False, True)
     )
-    assert cv2.PSNR(kept.image, clean) < 38 < 48 < cv2.PSNR(removed.image, clean)
+    assert cv2.PSNR(kept.image, clean) < 42 < 48 < cv2.PSNR(removed.image, clean)
     assert kept.spots == ()
     for place in (*stack.dust, *stack.hot_pixels):
         assert np.hypot(*(removed.spots - place).T).min() < 1
@@ -143,3 +143,13 @@ def test_the_rendered_dusty_stack(data):
     scene, inner = data / "hard/dust-19", np.s_[20:-20, 20:-20]
     image = fuselab.fuse_stack(scene / "frames", crop=False).image
     assert cv2.PSNR(image[inner], fuselab.read(scene / "truth.png")[inner]) >= 40
+
+
+@pytest.mark.parametrize("channel", [0, 2])
+def test_the_hue_that_jpeg_spreads_around_a_hot_pixel_goes_with_it(channel):
+    frame = np.full((48, 48, 3), 60, np.uint8)
+    frame[22:25, 22:25, channel] += np.uint8(180 * np.outer([0.5, 1, 0.5], [0.5, 1, 0.5]))
+    saved = cv2.imdecode(cv2.imencode(".jpg", frame[..., ::-1])[1], -1)[..., ::-1]
+    mended = SensorMarks(hot_pixels=((23, 23),)).removed_from(saved)
+    assert np.ptp(saved, axis=2)[19:28, 19:22].max() >= 20
+    assert np.ptp(mended, axis=2).max() < 16

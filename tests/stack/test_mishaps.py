@@ -10,6 +10,7 @@ from PIL import Image
 
 import fuselab
 from fuselab._stack import run
+from fuselab._stack.adaptive import labels
 from fuselab._stack.decide import motion
 from scenes import psnr
 from stacks import SIZE, flat, moved, shake, shoot, slope
@@ -150,7 +151,8 @@ def test_a_thing_that_is_in_another_place_in_every_frame_is_found_and_named():
     assert all(f"frame {index}" in told[0] for index in result.findings[0].frames)
 
 
-def test_a_finding_is_in_the_pixels_of_the_cropped_result():
+def test_a_finding_is_in_the_pixels_of_the_cropped_result(monkeypatch):
+    monkeypatch.setattr(labels.Labels, "add", lambda *_: None)  # so that the rings pile up
     rings = [
         covered(frame, cv2.circle(flat(0), (100 + 10 * index, 100), 16, 1, 3))
         for index, frame in enumerate(DIM)

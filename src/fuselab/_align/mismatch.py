@@ -128,6 +128,12 @@ def relief(before: Array, after: Array) -> Array:
     return np.asarray(np.nan_to_num(np.log((1 + before**2) / (1 + after**2))))
 
 
+def areas_reaching(areas: Array, seeds: Array) -> Array:
+    """The connected parts of ``areas`` that hold a seed."""
+    _, labels = cv2.connectedComponents(areas.astype(np.uint8))
+    return np.isin(labels, labels[seeds & areas]).astype(np.uint8)
+
+
 @dataclass(frozen=True)
 class Trial:
     """What a correction does to the mismatch of pairs and cells that it was not fitted to.

@@ -66,6 +66,11 @@ def track_noise(share: Array, noise_left: Array) -> None:
     call("track_noise", "f32[h,w] >f32[h,w]", share, noise_left)
 
 
+def handicap(verdict: Array, focus: Array, best: Array) -> None:
+    """Lower the frame's ``focus`` where the verdict is negative, and else the ``best`` so far."""
+    call("handicap", "f32[h,w] >f32[h,w] >f32[h,w]", verdict, focus, best)
+
+
 def blend_band(planes: Array, coarser: Array, share: Array, top: int, blend: Array) -> None:
     """Mix ``planes - expand(coarser)`` into ``blend`` by ``share``, whose first row is ``top``."""
     _, height, width = planes.shape

@@ -159,8 +159,6 @@ class BrushSources:
             whole,
             reference=min(used, key=lambda index: abs(index - whole.reference)),
             left_out=dict.fromkeys(set(range(len(self.source))) - set(used), "is not in the range"),
-            # A moving part is taken from one frame, which the range may not hold.
-            local=whole.local and replace(whole.local, ghosts=[]),
         )
         return Run(part)
 

@@ -11,7 +11,6 @@ from .._core.arrays import Array, cast
 from .._core.work import ordered_map
 from .._filters.fill import blanked, filled_from_nearest
 from .._filters.planes import from_planes, to_planes
-from .deghosting import Deghosting
 from .one_plane import OnePlane
 from .plan import Plan
 from .source import FrameSource
@@ -42,8 +41,6 @@ class WarpedFrames:
         self.shape = (*self._valid.size, *source.shape[2:])
         self.dtype, self.levels = source.dtype, source.levels
         self.is_specimen = plan.subject == "specimen"
-        ghosts = plan.local.ghosts if plan.local else []
-        self._ghosts = Deghosting(ghosts, plan) if ghosts else None
         self._first: list[Array] = []
 
     def __len__(self) -> int:
@@ -69,13 +66,10 @@ class WarpedFrames:
     def planes(self, positions: Sequence[int]) -> Iterator[Array]:
         """Those frames as planes. Where one does not count, others' pixels stand in."""
         stand_in = cache(self._stand_in)
-        anchored = cache(lambda: self._ghosts.patches(self._placed) if self._ghosts else [])
 
         def complete(position: int, decoded: Array) -> Array:
             index = self.indices[position]
             planes = self._place(index, decoded)
-            if self._ghosts:
-                planes = self._ghosts.removed_from(planes, index, anchored())
             if (shown := self._valid.shown(index, self.shape, 1)) is not None:
                 planes = np.where(shown, planes, stand_in())
             return planes
@@ -99,12 +93,7 @@ class WarpedFrames:
 
     def coverage(self, position: int, shape: tuple[int, ...], step: int) -> Array | None:
         """Which points of a grid ``step`` pixels apart count in the frame; ``None`` for all."""
-        index = self.indices[position]
-        covered = self._valid.counts(index, shape, step)
-        if not self._ghosts:
-            return covered
-        clear = self._ghosts.clear(index, shape, step)
-        return clear if covered is None else covered & clear
+        return self._valid.counts(self.indices[position], shape, step)
 
     def _stand_in(self) -> Array:
         """The reference, and where that does not count, the frames that show most of the rest."""

@@ -16,6 +16,7 @@ from .._core.errors import FuselabWarning
 from .._core.work import ordered_map
 from .decide.intruders import comes_into_focus
 from .decide.placed import Placed
+from .fusion import Fusion
 from .measure.evidence import Evidence
 from .measure.reading import thumbnail
 from .plan import Plan
@@ -25,6 +26,7 @@ _SAMPLED = 16  # frames
 _ENOUGH = 4  # frames; fewer are too far apart in focus for a second to agree everywhere
 _UNEXPLAINED = 12.0  # mismatch
 _SERIOUS, _SERIOUS_CELLS = 0.01, 12  # of the picture, and in a small one
+_MOST_MOVED = 0.1  # of the picture; one frame cannot show much more than that sharply
 _NAMED = 3  # frames
 
 
@@ -47,11 +49,11 @@ class Finding:
     is_serious: bool
 
 
-def check(image: Array, source: FrameSource, evidence: Evidence, plan: Plan) -> list[Finding]:
-    """``image`` is on the frames' working scale. The largest finding comes first."""
+def check(fusion: Fusion, source: FrameSource, evidence: Evidence, plan: Plan) -> list[Finding]:
+    """The largest finding comes first."""
     kept, scale = plan.kept, evidence.factor * evidence.shrink
     placed = Placed.by(plan, evidence)
-    result = _view(image, source, evidence, plan)
+    result = _view(fusion.image, source, evidence, plan)
     if not result.seen.any():
         return []
     frames = [
@@ -63,12 +65,11 @@ def check(image: Array, source: FrameSource, evidence: Evidence, plan: Plan) -> 
     best, second = np.nan_to_num(np.sort(maps, axis=0)[[0, int(len(frames) >= _ENOUGH)]])
     # Beside a clipped highlight, no one can say what a blur should look like.
     glare = ~whole_cells(np.atleast_3d(result.smooth).max(axis=2) < GLARES)
+    # And what moved is taken from one frame on purpose, as is a label.
+    alone = glare | _moved_cells(fusion, plan, CELL * scale, glare.shape)
     unexplained = (
-        np.where(cv2.dilate(glare.view(np.uint8), np.ones((3, 3))), best, second) > _UNEXPLAINED
+        np.where(cv2.dilate(alone.view(np.uint8), np.ones((3, 3))), best, second) > _UNEXPLAINED
     )
-    # A moving part and a label are taken from one frame on purpose.
-    for ghost in plan.local.ghosts if plan.local else ():
-        unexplained &= ~np.any(list(ghost.masks.values()), axis=0)
     for left, top, right, bottom in np.array(plan.marks.labels, int).reshape(-1, 4) // (
         CELL * scale
     ):
@@ -95,6 +96,15 @@ def check(image: Array, source: FrameSource, evidence: Evidence, plan: Plan) -> 
             )
         )
     return sorted(findings, key=lambda finding: -finding.share)
+
+
+def _moved_cells(fusion: Fusion, plan: Plan, side: int, size: tuple[int, ...]) -> Array:
+    cells = np.zeros(size, bool)
+    if fusion.moved is not None and fusion.moved.mean() <= _MOST_MOVED:
+        step = np.divide(fusion.image.shape[:2], fusion.moved.shape)
+        places = (np.argwhere(fusion.moved) * step + plan.corner[::-1]) // side
+        cells[*np.minimum(places.astype(int), np.subtract(size, 1)).T] = True
+    return cells
 
 
 def _view(image: Array, source: FrameSource, evidence: Evidence, plan: Plan) -> View:

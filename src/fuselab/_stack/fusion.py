@@ -80,9 +80,11 @@ class Fusion:
         depth: For each pixel, the index of the frame in which it is sharp.
         confidence: For each pixel, how clear that choice was, from 0 to 1; or what gives it.
         depth_map: In place of ``depth``: works the depth out when it is first asked for.
+        moved: At any size, a mask of where the subject moved, and one frame was taken on purpose.
     """
 
     image: Array
     depth: Array | None = None
     confidence: Array | Callable[[], Array] | None = None
     depth_map: Callable[[], DepthMap] | None = None
+    moved: Array | None = None

@@ -6,7 +6,6 @@ from typing import Literal, Self
 
 import numpy as np
 
-from .._align.local.ghosts import Ghost
 from .._align.models import simplest_model, translation
 from .._align.warp import Field
 from .._core.arrays import Array
@@ -21,7 +20,7 @@ Extent = Literal["all over", "in places"]
 
 @dataclass(frozen=True)
 class LocalMotion:
-    """What moves besides the frames as a whole. Both parts lie on the reference frame.
+    """What moves besides the frames as a whole. It lies on the reference frame.
 
     Attributes:
         fields: For each frame, in previews that are ``factor`` times smaller. A still one has none.
@@ -29,7 +28,6 @@ class LocalMotion:
 
     fields: Spool
     factor: int
-    ghosts: list[Ghost]
     extent: Extent
 
     def field(self, index: int, corner: tuple[int, int]) -> Field | None:
@@ -105,10 +103,9 @@ class Plan:
         side: int,
         shape: tuple[int, ...],
         step: int = 1,
-        corner: tuple[int, int] = (0, 0),
     ) -> Array:
         """A map with a value for each square of that ``side``, on a grid over the result."""
-        left, top = (np.add(self.corner, corner) - (side - 1) / 2) / side
+        left, top = (np.array(self.corner) - (side - 1) / 2) / side
         to_map = np.array([[step / side, 0, left], [0, step / side, top], [0, 0, 1]])
         return warp_perspective(values.astype(np.float32), to_map, shape)
 
@@ -143,14 +140,10 @@ def _actions(plans: Sequence[Plan]) -> dict[str, str]:
 
     model = simplest_model([transform for plan in plans for transform in plan.transforms])
     evened = any((gains != 1).any() for plan in plans for gains in plan.gains)
-    local = [plan.local for plan in plans if plan.local]
     marks, cropped = [plan.marks for plan in plans], max(plan.cropped_share for plan in plans)
     return {
         "alignment": f"aligned ({model})" if model != "none" else "",
-        "local motion": "followed local motion" if any(len(m.fields) for m in local) else "",
-        "ghosts": counted(
-            "took", "moving part", sum(len(m.ghosts) for m in local), " from one frame"
-        ),
+        "local motion": "followed local motion" if any(plan.local for plan in plans) else "",
         "exposure": "matched exposure" if evened else "",
         "uneven light": counted(
             "evened the light in", "frame", sum(len(p.shading or ()) for p in plans)

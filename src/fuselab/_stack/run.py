@@ -63,7 +63,7 @@ class Run:
                 )
             if self._evidence is None or source.leader or not settings.chosen_method.maps:
                 return fusion, [], said
-            return fusion, check(fusion.image, source, self._evidence, plan), said
+            return fusion, check(fusion, source, self._evidence, plan), said
 
         fusion, findings, said = attempt(self.plan)
         if revise and _extent(findings) and (plainer := _without_suspects(self.plan, settings)):

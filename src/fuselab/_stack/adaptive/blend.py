@@ -6,8 +6,12 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._filters.planes import in_bands
-from ..._native.pyramids import admit, blend_band, track_noise
+from ..._filters.pyramid import add_expanded, expand_band, reduce
+from ..._native.pyramids import admit, blend_band, handicap, track_noise
 from .finest import FinestLevel
+from .labels import Verdict
+
+_WIDENING = 1.5  # at each coarser level, so that a small thing's glow or ghost goes at all scales
 
 
 class RunningBlend:
@@ -17,6 +21,7 @@ class RunningBlend:
         finest: The mean of the frames themselves, whose finest band is taken at the end.
         levels: From level 1 up: means of Laplacian bands, and last, one of the Gaussian top.
         noise_left: For levels 0 and 1, at half size: the share of one frame's noise variance.
+        mean_focus: At half size: the focus of the frames that make level 0, by their weights.
         best_focus: From level 1 up: the highest focus of any frame.
         worst_focus: At quarter size: the lowest.
     """
@@ -30,9 +35,13 @@ class RunningBlend:
         self.worst_focus = np.full(sizes[1], np.inf, np.float32)
         self._totals = [np.zeros(size, np.float32) for size in [sizes[0], *sizes]]
         self.noise_left = [np.zeros(sizes[0], np.float32) for _ in range(2)]
+        self.mean_focus = np.zeros(sizes[0], np.float32)
 
-    def add(self, gaussians: list[Array], focus: list[Array]) -> None:
+    def add(
+        self, gaussians: list[Array], focus: list[Array], verdict: Verdict | None = None
+    ) -> None:
         """Mix in a frame's pyramid by its ``focus`` at levels 1 and up, which is overwritten."""
+        verdicts = _at_each_level(verdict, [level.shape for level in focus]) if verdict else {}
 
         def share_of(level: int, rows: slice) -> Array:
             own, best = focus[max(level - 1, 0)][rows], self.best_focus[max(level - 1, 0)][rows]
@@ -42,9 +51,17 @@ class RunningBlend:
                 track_noise(share, self.noise_left[level][rows])
             if level:
                 np.maximum(best, own, out=best)
+            else:
+                self.mean_focus[rows] += share * (own - self.mean_focus[rows])
             return share
 
         def blend_level(level: int, rows: slice) -> None:
+            if verdicts:
+                own, best = focus[level - 1][rows], self.best_focus[level - 1][rows]
+                if level in verdicts:
+                    handicap(verdicts[level][0, rows], own, best)
+                else:
+                    handicap(expand_band(verdicts[2], rows, own.shape[1])[0], own, best)
             finest_share = share_of(0, rows) if level == 1 else None
             share, blend = share_of(level, rows), self.levels[level - 1]
             if finest_share is not None:
@@ -62,10 +79,22 @@ class RunningBlend:
         self.finest.add(gaussians[0], focus[0])
 
     def close(self) -> None:
-        """Free what only further frames would need."""
+        """Make ``mean_focus`` a share of the best, and free what only further frames would need."""
         self._totals.clear()
+        self.mean_focus /= self.best_focus[0]
         self.best_focus[0] = np.empty((0, 0), np.float32)
 
     def confidence(self) -> Array:
         """At quarter size: how far the best frame's focus stands above the worst one's, 0..1."""
         return np.asarray(1 - self.worst_focus / self.best_focus[1])
+
+
+def _at_each_level(verdict: Verdict, sizes: list[tuple[int, ...]]) -> dict[int, Array]:
+    """Level 1 is large, so unless it is the verdict's own, it is left to be made in bands."""
+    levels = {verdict.level: verdict.values[None]}
+    for level in range(verdict.level - 1, 1, -1):
+        levels[level] = np.zeros((1, *sizes[level - 1]), np.float32)
+        add_expanded(levels[level], levels[level + 1])
+    for level in range(verdict.level, len(sizes)):
+        levels[level + 1] = np.clip(np.float32(_WIDENING) * reduce(levels[level]), -1, 1)
+    return levels

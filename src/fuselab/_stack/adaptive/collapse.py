@@ -11,7 +11,7 @@ from ..._filters.pyramid import add_expanded, expand_band, halved, reduce
 from ..._native.pyramids import apply_gains, band_energies, reduce_rows
 from .blend import RunningBlend
 from .noise import Noise
-from .tuning import BAND_NOISE, removable, tuned
+from .tuning import BAND_NOISE, LEAST_KEPT, removable, tuned
 
 _HALO = 12  # rows; the finest band and its denoising reach this far
 _ROWS_AT_ONCE = 128
@@ -23,6 +23,10 @@ class Denoising:
     white: float
     strength: float
     """0 for none; 1 for the tuned amount."""
+    grain: float = 0
+    """The share of one frame's noise that fading must leave, so that no place turns to wax."""
+    restores: bool = False
+    """Fine detail gets back what the softer frames in its mean took from it."""
 
 
 def collapse(blend: RunningBlend, denoising: Denoising) -> Array:
@@ -47,7 +51,9 @@ def collapse(blend: RunningBlend, denoising: Denoising) -> Array:
         stop = min(bands[-1].stop + _HALO, height)
         detail = finest.mean(slice(top, stop))
         add_expanded(detail, reduce(detail), -1)
-        _shrink(detail, blend.noise_left[0][top // 2 : (stop + 1) // 2], 0, denoising)
+        halves = slice(top // 2, (stop + 1) // 2)
+        kept = blend.mean_focus[halves] if denoising.restores else None
+        _shrink(detail, blend.noise_left[0][halves], 0, denoising, kept)
         for number, rows in enumerate(bands, start=numbers.start):
             values, (lowest, highest) = expand_band(second, rows, width), finest.extremes(number)
             values += detail[:, rows.start - top : rows.stop - top]
@@ -57,14 +63,19 @@ def collapse(blend: RunningBlend, denoising: Denoising) -> Array:
     return image
 
 
-def _shrink(band: Array, noise_left: Array, level: int, denoising: Denoising) -> None:
-    """Fade luma and chroma where their energy is no more than the noise that blending left."""
+def _shrink(
+    band: Array, noise_left: Array, level: int, denoising: Denoising, kept: Array | None = None
+) -> None:
+    """Fade luma and chroma where their energy is no more than the noise that blending left.
+
+    ``kept`` is the band's focus as a share of the sharpest frame's.
+    """
     variances = [
         removable(denoising.noise.luma, denoising.white) * tuned().luma_shrink[level],
         denoising.noise.chroma * tuned().chroma_shrink[level],
     ]
     expected = np.array(variances, np.float32) * np.float32(denoising.strength * BAND_NOISE[level])
-    if not expected.any():
+    if not expected.any() and kept is None:
         return
     _, height, width = band.shape
     gains = np.ones(halved((2, height, width)), np.float32)
@@ -78,6 +89,11 @@ def _shrink(band: Array, noise_left: Array, level: int, denoising: Denoising) ->
             reduce_rows(energies[part], first, height, rows.start, gain)
             ratio = np.minimum(gain / (noise_left[rows] * expected[part]), 1e4) ** 2
             np.divide(ratio, ratio + 1, out=gain)
+        luma = gains[0, rows]
+        np.maximum(luma, np.minimum(denoising.grain / np.sqrt(noise_left[rows]), 1), out=luma)
+        if kept is not None:
+            lost = 1 / np.clip(kept[rows], LEAST_KEPT, 1) - 1
+            luma *= 1 + np.float32(tuned().restoring[0]) * lost * luma
 
     in_bands(find_gains, gains.shape)
     in_bands(

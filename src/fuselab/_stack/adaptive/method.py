@@ -12,17 +12,18 @@ from ..._core.options import Options
 from ..._core.work import Progress, ordered_map, reporting
 from ..._filters.planes import to_planes
 from ..._filters.pyramid import add_expanded, halved
-from ..depth.estimate import DepthMap, FusedGuide, estimate_depth
+from ..depth.estimate import Chosen, DepthMap, FusedGuide, estimate_depth
 from ..depth.record import ContrastRecord
 from ..fusion import AlignedStack, Fusion, Observer
 from .blend import RunningBlend
 from .collapse import Denoising, collapse
 from .focus import Focus, gaussian_pyramid, measure_focus
 from .gaps import GapFinder
+from .labels import Labels
 from .near import NearFirst
 from .noise import Noise, estimate_noise, sample_blocks
 from .refine.veil import lift_veil
-from .tuning import POWERS
+from .tuning import GRAIN, POWERS
 
 _UNCOVERED = 1e-6  # the focus of a place that a frame does not reach
 _MID_GRAY_FOCUS = 20  # in the pictures of the stages, in units of noise
@@ -49,23 +50,29 @@ def fuse_adaptive(frames: AlignedStack, options: AdaptiveOptions, observer: Obse
     guide_noise = _stack_noise(frames.guide) if frames.guide else noise
     needs_depth = observer.wants_maps or options.refine
     record = ContrastRecord(len(frames), frames.shape) if needs_depth else None
-    blend = _blend_frames(frames, options, guide_noise, observer, record)
+    blend, labels = _blend_frames(frames, options, guide_noise, observer, record)
     strength = 2 * (1 - options.sharpness) if options.denoise else 0
-    planes = collapse(blend, Denoising(noise, _contrast_range(frames, blend), strength))
+    grain, is_photo = GRAIN / (strength or 1), not frames.is_specimen
+    denoising = Denoising(noise, _contrast_range(frames, blend), strength, grain, is_photo)
+    planes = collapse(blend, denoising)
     image = np.moveaxis(planes, 0, -1).reshape(frames.shape)
+    moved = labels.movement.jumped > 0.5 if labels else None
     if record is None:
-        return Fusion(image)
+        return Fusion(image, moved=moved)
     certainty, indices, size = blend.confidence(), frames.indices, frames.shape[:2]
-    del blend
+    chosen = Chosen(labels.position, labels.firmness) if labels else None
+    unsteady = labels.movement.so_far if labels else None
+    del blend, labels
     guide = _fused_guide(planes, None if frames.guide else noise, record)
-    depth_map = cache(partial(estimate_depth, record, guide, indices, size))
+    depth_map = cache(partial(estimate_depth, record, guide, indices, size, chosen))
     confidence = cache(lambda: _doubled(_doubled(certainty, halved(size), 1), size, 1))
     observer.step("depth", lambda: depth_map().depth / indices[-1])
     observer.step("confidence", confidence)
     if options.refine:
         near = options.near if options.prefer_near else None
-        lift_veil(planes, depth_map().depth, frames, near, observer)  # `image` is a view of them
-    return Fusion(image, confidence=confidence, depth_map=depth_map)
+        # `image` is a view of the planes.
+        lift_veil(planes, depth_map().depth, unsteady, frames, near, observer)
+    return Fusion(image, confidence=confidence, depth_map=depth_map, moved=moved)
 
 
 def measure_depth(frames: AlignedStack, image: Array, progress: Progress) -> DepthMap:
@@ -90,7 +97,8 @@ def _fused_guide(planes: Array, noise: Noise | None, record: ContrastRecord) -> 
     gaussians = gaussian_pyramid(planes)
     local = measure_focus(gaussians, noise, 1, None, record).local if noise else None
     contrast = np.full(record.size, np.inf, np.float32) if local is None else local
-    return FusedGuide(np.moveaxis(gaussians[record.halvings], 0, -1), contrast)
+    finer, image = (np.moveaxis(gaussians[record.halvings - step], 0, -1) for step in (1, 0))
+    return FusedGuide(image, finer.astype(np.float32), contrast)
 
 
 def _keep(record: ContrastRecord | None, focus: Focus, frames: AlignedStack, position: int) -> None:
@@ -106,7 +114,7 @@ def _blend_frames(
     guide_noise: Noise,
     observer: Observer,
     record: ContrastRecord | None,
-) -> RunningBlend:
+) -> tuple[RunningBlend, Labels | None]:
     backward = options.prefer_near and options.near == "last"
     order = range(len(frames))[::-1] if backward else range(len(frames))
     images = frames.planes(order)
@@ -116,27 +124,34 @@ def _blend_frames(
     seen: set[int] = set()
     for position in reporting(order, "Fusing", len(frames), observer.progress):
         gaussians = gaussian_pyramid(next(images))
-        focus = measure_focus(
-            gaussian_pyramid(next(guides)) if guides else gaussians,
-            guide_noise,
-            float(frames.gains(position).mean()),
-            near_first,
-            record,
-        )
+        deciding = gaussian_pyramid(next(guides)) if guides else gaussians
+        gains = frames.gains(position)
+        focus = measure_focus(deciding, guide_noise, float(gains.mean()), near_first, record)
         _keep(record, focus, frames, position)
-        for level, values in enumerate(focus.levels, start=1):
-            if (covered := frames.coverage(position, values.shape, 2**level)) is not None:
+        coverage = [
+            frames.coverage(position, values.shape, 2**level)
+            for level, values in enumerate(focus.levels, start=1)
+        ]
+        for values, covered in zip(focus.levels, coverage, strict=True):
+            if covered is not None:
                 np.copyto(values, _UNCOVERED, where=~covered)
         observer.step(f"focus-{position}", partial(_focus_picture, focus.levels[0]))
         if not seen:
             powers = [round(hardness * POWERS[min(level, 3)]) for level in range(len(gaussians))]
             blend, finder = RunningBlend(gaussians, powers), GapFinder(focus.fine.shape)
+            # Slices show different things on purpose, and none hides another.
+            labels = None if frames.is_specimen else Labels(deciding, guide_noise)
         # A second copy of a frame would double its weight, and average no noise.
         if (digest := hash((focus.fine.tobytes(), gaussians[-1].tobytes()))) not in seen:
             seen.add(digest)
-            blend.add(gaussians, focus.levels)
+            verdict = None
+            if labels:
+                white = (frames.guide or frames).levels.white * min(float(gains.min()), 1)
+                covered = coverage[labels.level - 1]
+                verdict = labels.add(position, deciding, focus.levels, white, covered)
+            blend.add(gaussians, focus.levels, verdict)
             finder.add(focus, position)
-        del gaussians, focus  # before the next frame's are made
+        del gaussians, deciding, focus  # before the next frame's are made
     blend.close()
     for first, second in (gap for gap in finder.gaps() if frames.are_neighbours(*gap)):
         warn(
@@ -144,7 +159,7 @@ def _blend_frames(
             "sharp in neither",
             "shoot with smaller steps",
         )
-    return blend
+    return blend, labels
 
 
 def _stack_noise(frames: AlignedStack) -> Noise:

@@ -9,8 +9,10 @@ import msgspec
 TUNED_FILE = Path(__file__).with_name("tuned.json")
 # A frame's weight is its focus to this power, at levels 0, 1, 2 and beyond. The finest level holds
 # most of the noise, so it blends most softly.
-POWERS = (16, 64, 64, 32)
+POWERS = (10, 56, 64, 32)
 BAND_NOISE = (1.0, 0.06)  # the variance that white noise leaves in bands 0 and 1
+GRAIN = 0.25  # of one frame's noise is left everywhere: what averaging 16 frames would leave
+LEAST_KEPT = 0.9  # of the best focus; a mean of frames that is softer still is not restored further
 _FINE_GRAIN = 1.2 / 255  # luma noise under this is no blemish, and is left alone
 
 
@@ -26,6 +28,8 @@ class Tuned(msgspec.Struct, frozen=True):
     """How much of the next coarser level's focus is added to that of levels 1, 2 and beyond."""
     luma_shrink: list[float]
     chroma_shrink: list[float]
+    restoring: list[float]
+    """How much the finest band is raised, for each share of focus that averaging cost it."""
 
 
 @cache

@@ -3,8 +3,7 @@
 import cv2
 import numpy as np
 
-from ..._align.local.ghosts import areas_reaching
-from ..._align.mismatch import CELL, View
+from ..._align.mismatch import CELL, GLARES, View, areas_reaching
 from ..._core.arrays import Array
 from ..._core.work import ordered_map
 from .placed import Placed, enlarged
@@ -55,6 +54,11 @@ def comes_into_focus(view: View, other: View, area: Array) -> bool:
     """Frames on both sides of a thing's focus agree too. But its light is only spread in them."""
     own, theirs = (np.atleast_3d(each.smooth) for each in (view, other))
     within = enlarged(area, CELL, own.shape[:2]) > 0.5
+    # The blur of a clipped glint gains light, and glares where nothing around it does.
+    glaring = theirs.max(axis=2) > GLARES
+    rim = within & (cv2.erode(within.view(np.uint8), _MARGIN) == 0)
+    if glaring[within].any() and not glaring[rim].any() and (own < theirs)[glaring & within].any():
+        return True
     change = (own**2 - theirs**2)[within]
     is_balanced = (np.abs(change.sum(axis=0)) < _BALANCED * np.abs(change).sum(axis=0) + 1).all()
     sharp, soft = (np.square(cv2.Laplacian(image, -1)[within]).sum() for image in (own, theirs))

@@ -7,9 +7,8 @@ import numpy as np
 
 from ..._align.graph import steps_along
 from ..._align.local.flow import composed, measure_flow, resampled, steadied
-from ..._align.local.ghosts import Ghost, areas_reaching, find_ghosts
 from ..._align.local.parallax import Parallax, sharpest
-from ..._align.mismatch import CELL, Trial, View, mismatch, relief
+from ..._align.mismatch import Trial, View, areas_reaching, mismatch, relief
 from ..._core.arrays import Array, block_means
 from ..._core.spool import Spool
 from ..._core.work import for_each, ordered_map
@@ -25,7 +24,7 @@ _HELPS_UNWITNESSED = 0.4  # beside the reference, flow is tried on the pair that
 _REGION = 3.0  # cells over which flow must help
 _LEFT = 0.4  # of a region's worst mismatch; a finger can be squeezed thin, but not away
 _NOTICEABLE = 8.0  # mismatch
-_GHOSTLY, _ODD = 28.0, 2.5  # mismatch, and times the worst of a usual pair
+_ODD = 2.5  # times the worst of a usual pair
 _FEWEST_FOR_DEPTH = 4
 _IN_MEMORY = 2**24
 
@@ -153,16 +152,3 @@ def _tidy(moved: Placed, fields: Spool) -> None:
             fields[index] = steadied(fields[index], fused) if sharpened is None else sharpened
 
     for_each(sharpen, range(len(along)))
-
-
-def ghosts(placed: Placed, extent: Extent) -> list[Ghost]:
-    """What still differs between neighbours. Things that move all over also uncover slivers."""
-    usual = usual_worst(placed)
-    threshold = max(_GHOSTLY * (3 if extent == "all over" else 1), _ODD * usual)
-    changes = {pair: np.nan_to_num(placed.mismatch(*pair)) for pair in placed.tree}
-
-    def sharpness(index: int) -> Array:
-        detail = cv2.Laplacian(cv2.GaussianBlur(placed.preview(index)[0], (3, 3), 0), -1)
-        return block_means(detail * detail, CELL * placed.evidence.shrink)
-
-    return find_ghosts(changes, threshold, sharpness)

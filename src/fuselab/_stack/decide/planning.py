@@ -148,12 +148,9 @@ def _finished(placed: Placed, extent: Extent | None, settings: StackSettings) ->
 
 
 def _local(placed: Placed, extent: Extent | None) -> LocalMotion | None:
-    if not extent or placed.fields is None:
+    if not extent or not placed.fields:
         return None
-    found = LocalMotion(
-        placed.fields, placed.evidence.factor, motion.ghosts(placed, extent), extent
-    )
-    return found if found.ghosts or len(found.fields) else None
+    return LocalMotion(placed.fields, placed.evidence.factor, extent)
 
 
 def _plan(

@@ -17,12 +17,14 @@ from ..._filters.domain_transform import DomainTransform
 from ..._filters.pyramid import halved
 from .record import ContrastRecord
 
-# Reaches are in the record's pixels, and contrasts are shares of the image's range. All were
-# fitted on simulated stacks.
+# Reaches are in the record's pixels, and contrasts are shares of the image's range.
 _OWN_WEIGHT = 2.5
 _SURROUNDINGS = ((1.0, 10, 0.12), (0.1, 17, 0.6))  # weight, reach and contrast
-_RIM_SLACK, _RIM_PENALTY = 0.2, 3
-_VOTERS = (25, 0.08)  # reach and contrast
+_RIM_SLACK, _RIM_PENALTY = 0.34, 1.8
+_VOTERS = (15, 0.05)  # reach and contrast
+_CLIFF = 2.0  # frames across five pixels
+_CLIFF_VOTE = 0.3
+_ALIKE = 0.012  # the contrast within which a pixel takes a cell's depth
 _VOTE_WIDTH = 0.9  # frames
 _PEAK_WIDTH = 4  # frames; where focus changes more slowly, neighbouring frames are averaged
 _IN_FOCUS = 0.12  # how far the log contrast must rise above its mean; noise alone stays under it
@@ -41,31 +43,62 @@ class DepthMap:
 
 @dataclass(frozen=True)
 class FusedGuide:
-    """The fused image, as ``(rows, columns, channels)``, and its contrast, at the record's size."""
+    """The fused image, as ``(rows, columns, channels)``, and its contrast, at the record's size.
+
+    ``finer`` is the image at twice that size.
+    """
 
     image: Array
+    finer: Array
     contrast: Array
 
 
+@dataclass(frozen=True)
+class Chosen:
+    """At any size: the position of the frame that the fusion showed, and how firmly, 0..1."""
+
+    position: Array
+    firmness: Array
+
+
 def estimate_depth(
-    record: ContrastRecord, fused: FusedGuide, indices: list[int], size: tuple[int, ...]
+    record: ContrastRecord,
+    fused: FusedGuide,
+    indices: list[int],
+    size: tuple[int, ...],
+    chosen: Chosen | None = None,
 ) -> DepthMap:
     """``indices`` are the recorded frames' places in the input, and ``size`` is the result's."""
     low, high = np.quantile(fused.image[::2, ::2], [0.005, 0.995]).tolist()
     guide = (fused.image - low) / (high - low or 1)
     groups = spans(len(record), _frames_to_average(record))
     first, rise = _peak_of_contrast(record, groups, guide, np.log(fused.contrast))
-    voters = DomainTransform(guide, *_VOTERS)
+    if chosen is not None:  # a glow or a ghost has contrast too
+        position, firmness = (
+            cv2.resize(values, record.size[::-1], interpolation=cv2.INTER_NEAREST)
+            for values in (chosen.position, chosen.firmness)
+        )
+        shown = np.interp(
+            position, [(g.start + g.stop - 1) / 2 for g in groups], range(len(groups))
+        )
+        np.copyto(first, shown, where=(firmness > 0.5) & (np.abs(first - shown) > 1))
+    # An outline lends its depth to both its sides, so those beside it have little say.
+    cliffs = cv2.morphologyEx(first, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) / _CLIFF
+    voters, say = DomainTransform(guide, *_VOTERS), _CLIFF_VOTE + 1 / (1 + cliffs**4)
 
     def votes(group: int) -> Array:
         distance = np.minimum(np.abs(first - group), 6) / _VOTE_WIDTH
-        return np.asarray(np.log(voters(np.exp(-0.5 * distance**2))))
+        return np.asarray(np.log(voters(say * np.exp(-0.5 * distance**2))))
 
     peak = _peak(ordered_map(votes, range(len(groups))))
     centres = [np.mean(indices[group]) for group in groups]
     depth = np.interp(peak, range(len(groups)), centres).astype(np.float32)
     margin = rise - _least_rise(guide)
-    depth, margin = (_enlarged(plane, record.halvings, size) for plane in (depth, margin))
+    depth = _doubled_along_outlines(depth, guide, (fused.finer - low) / (high - low or 1))
+    depth, margin = (
+        _enlarged(depth, record.halvings - 1, size),
+        _enlarged(margin, record.halvings, size),
+    )
     return DepthMap(np.clip(depth, indices[0], indices[-1]), margin > 0)
 
 
@@ -128,7 +161,21 @@ def _peak(scores: Iterable[Array]) -> Array:
     return np.asarray(np.clip(top, place - 0.5, place + 0.5).clip(0, index))
 
 
+def _doubled_along_outlines(depth: Array, guide: Array, finer: Array) -> Array:
+    """Each pixel takes the depths of the cells that it lies between, by how like them it is."""
+    depth = np.pad(depth, (0, 1), "edge")
+    guide = np.pad(guide, ((0, 1), (0, 1), (0, 0)), "edge")
+    doubled = np.empty(finer.shape[:2], np.float32)
+    for y, x in np.ndindex(2, 2):
+        own = finer[y::2, x::2]
+        cells = [np.s_[j : j + len(own), i : i + own.shape[1]] for j, i in np.ndindex(y + 1, x + 1)]
+        unlike = np.array([np.einsum("yxc->yx", np.abs(own - guide[cell])) for cell in cells])
+        weights = np.exp((unlike.min(axis=0) - unlike) / np.float32(_ALIKE * own.shape[2]))
+        doubled[y::2, x::2] = (weights * [depth[cell] for cell in cells]).sum(0) / weights.sum(0)
+    return doubled
+
+
 def _enlarged(plane: Array, halvings: int, size: tuple[int, ...]) -> Array:
-    if halvings > 1:
-        plane = _enlarged(plane, halvings - 1, halved(size[:2]))
-    return cv2.pyrUp(plane, dstsize=size[1::-1])
+    if not halvings:
+        return plane
+    return cv2.pyrUp(_enlarged(plane, halvings - 1, halved(size[:2])), dstsize=size[1::-1])

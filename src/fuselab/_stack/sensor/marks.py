@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from ..._align.models import project
-from ..._core.arrays import Array, cast
+from ..._core.arrays import GRAY_WEIGHTS, Array, cast
 
 _Length = Annotated[float, Meta(gt=0, le=1e4)]
 _Place = Annotated[float, Meta(ge=-1e6, le=1e6)]
@@ -15,6 +15,8 @@ _Pixel = Annotated[int, Meta(ge=0, le=10**6)]
 _EDGE_WIDTHS = 6  # a shadow is under a quarter of a percent of its depth this far past its rim
 _AROUND = np.mgrid[-2:3, -2:3].reshape(2, -1)
 _DISTANCE = np.abs(_AROUND).max(axis=0)
+_TINTED = np.mgrid[-4:5, -4:5].reshape(2, -1)
+_IS_RIM = np.abs(_TINTED).max(axis=0) == 4
 
 Box = tuple[_Pixel, _Pixel, _Pixel, _Pixel]
 """Left, top, right and bottom."""
@@ -59,7 +61,10 @@ class SensorMarks(Struct, frozen=True):
             return frame
         clean = frame.copy()
         pixels = np.atleast_3d(clean)
-        mend(pixels, np.array(self.hot_pixels, int).reshape(-1, 2))
+        hot = np.array(self.hot_pixels, int).reshape(-1, 2)
+        if frame.ndim == 3:
+            _remove_tints(pixels, hot)
+        mend(pixels, hot)
         for shadow in self.shadows:
             rows, columns = shadow.window(frame.shape)
             lit = pixels[rows, columns] / shadow.transmission(columns, rows)[..., None]
@@ -81,6 +86,22 @@ class SensorMarks(Struct, frozen=True):
                 (x0, y0), (x1, y1) = reached.min(axis=0), np.ceil(reached.max(axis=0))
                 clear[int(y0) : int(y1), int(x0) : int(x1)] = False
         return clear
+
+
+def _remove_tints(pixels: Array, points: Array) -> None:
+    """JPEG keeps colour at half size, so it spreads a hot pixel's hue further than its light."""
+    rows = (points[:, 1:] + _TINTED[0]).clip(0, pixels.shape[0] - 1)
+    columns = (points[:, :1] + _TINTED[1]).clip(0, pixels.shape[1] - 1)
+    around = pixels[rows, columns].astype(np.float32)
+    colour = around - (around @ np.float32(GRAY_WEIGHTS))[..., None]
+    tint = colour - np.median(colour[:, _IS_RIM], axis=1, keepdims=True)
+    hue = tint[:, [tint.shape[1] // 2]]
+    amount = (tint * hue).sum(axis=2, keepdims=True) / (
+        np.square(hue).sum(axis=2)[..., None] + 1e-9
+    )
+    # Where the rim has that hue too, it is the subject's.
+    amount -= np.abs(amount[:, _IS_RIM]).max(axis=1, keepdims=True)
+    pixels[rows, columns] = cast(around - amount.clip(0, 1) * hue, pixels.dtype)
 
 
 def mend(pixels: Array, points: Array) -> None:

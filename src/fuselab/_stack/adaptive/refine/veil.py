@@ -18,15 +18,19 @@ from ..blend import RunningBlend
 from ..collapse import Denoising, collapse
 from ..focus import gaussian_pyramid, measure_focus
 from ..near import NearFirst
-from ..tuning import POWERS
 from .camera import Camera, fit_camera
 from .frames import SmallFrames
 from .render import to_light
 
 # Lengths are in the small frames' pixels. The constants were chosen on simulated stacks.
 _ROUNDS = (1.0, 0.7)  # how much of each round's correction is taken
-_SOFTER = 4  # than the fusion's blend, so that a pixel's neighbours in focus have a say
-_DOUBT = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))  # of where an outline lies
+_POWERS = (
+    4,
+    16,
+    16,
+    8,
+)  # softer than the fusion's, so that a pixel's neighbours in focus have a say
+_DOUBT = np.ones((3, 3), np.uint8)  # of where an outline lies
 _NEARBY = np.ones((9, 9), np.uint8)
 _CHOICE_REACH, _CHECK_REACH = 2, 8
 _TRUSTED, _DISTRUSTED = 0.35, 0.6  # shares of the defocus that the model leaves unexplained
@@ -35,9 +39,17 @@ _UNCOVERED = 1e-6
 
 
 def lift_veil(
-    planes: Array, depth: Array, aligned: AlignedStack, near: str | None, observer: Observer
+    planes: Array,
+    depth: Array,
+    moved: Array | None,
+    aligned: AlignedStack,
+    near: str | None,
+    observer: Observer,
 ) -> None:
-    """Correct the fused ``planes`` in place. ``near`` is the end that fusion preferred, if any."""
+    """Correct the fused ``planes`` in place. ``near`` is the end that fusion preferred, if any.
+
+    ``moved`` is 1, at any size, where the frames show different things, which no blur explains.
+    """
     if aligned.is_specimen:
         opaque = Advice("if it is an opaque surface, use {subject}", subject="photo")
         warn("not refined: a specimen's slices are not one scene going out of focus", opaque)
@@ -51,6 +63,8 @@ def lift_veil(
     if change is None:
         warn("not refined: the frames do not look like one opaque scene going out of focus")
         return
+    if moved is not None:
+        change *= 1 - cv2.resize(moved, change.shape[:0:-1])
     for size in frames.sizes[-2:0:-1]:
         coarser, change = change, np.zeros((len(change), *size), np.float32)
         add_expanded(change, coarser)
@@ -119,7 +133,7 @@ def _errors(
             misfits[index] += _energy(residue)
             levels = gaussian_pyramid(residue)
             if index == len(blends):
-                powers = [POWERS[min(level, 3)] // _SOFTER for level in range(len(levels))]
+                powers = [_POWERS[min(level, 3)] for level in range(len(levels))]
                 blends.append(RunningBlend(levels, powers))
             blends[index].add(levels, [values.copy() for values in focus])
     local = np.array([_smooth(misfit, _CHOICE_REACH) for misfit in misfits]) + np.float32(1e-9)
