@@ -36,7 +36,7 @@ def test_a_clipped_glint_keeps_its_size_and_its_depth(order, depth):
 
 
 def test_the_frame_with_the_sharp_glints_is_no_intruder():
-    colour = photo("gravel") / 4
+    colour = photo("chelsea") / 3
     for place in (40, 40), (95, 75), (130, 35), (200, 150):
         cv2.circle(colour, place, 2, (6, 6, 6), cv2.FILLED)
     random, scene = np.random.default_rng(0), [Layer(colour, flat(1), flat(3))]
