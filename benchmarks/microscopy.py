@@ -1,15 +1,14 @@
-"""Simulated fluorescent volumes: false motion, real drift, and the intensities that come out."""
+"""Simulated fluorescent volumes: false motion, and real drift."""
 
 import numpy as np
 from scipy import ndimage
 
 import fuselab
 from fuselab._core.arrays import Array
-from simulation.volumes import SHAPES, random_drift, random_specimen, seeded_specimen
+from simulation.volumes import SHAPES, random_drift, seeded_specimen
 
 VOLUMES = 200
 ENOUGH_OBJECTS = (50, 150)
-PHOTONS = {"dim": 30, "medium": 300, "bright": 3000}  # in the brightest voxel
 
 
 def drift_error(volume: Array, drift: Array) -> float:
@@ -48,25 +47,5 @@ def motion() -> None:
         )
 
 
-def intensities() -> None:
-    """Light above the background around the objects, against their sharpest noise-free slice."""
-    print("| Objects | Light | `adaptive` | `max` |\n| --- | --- | --- | --- |")
-    for shape in ("beads", "cells"):
-        for label, photons in PHOTONS.items():
-            sums = np.zeros(3)
-            for seed in range(20):
-                random = np.random.default_rng(seed)
-                specimen = random_specimen(6, random, shape=shape, peak=photons)
-                volume, field = specimen.record(random), specimen.field
-                labels, count = ndimage.label(field.max(axis=0) > 0.03 * field.max())
-                masks = [labels == label for label in range(1, count + 1)]
-                sums[0] += sum(field[:, mask].sum(axis=1).max() for mask in masks)
-                for column, method in enumerate(("adaptive", "max"), start=1):
-                    image = fuselab.fuse_stack(volume, method=method).image[labels > 0]
-                    sums[column] += np.sum(image - (specimen.offset + specimen.background))
-            print(f"| {shape} | {label} | {sums[1] / sums[0]:.2f} | {sums[2] / sums[0]:.2f} |")
-
-
 if __name__ == "__main__":
-    intensities()
     motion()

@@ -1,4 +1,4 @@
-"""A whole plate against one of its fields: the files written, the peak memory and the time."""
+"""A whole plate against one of its fields and against reading it, here and on a cluster."""
 
 import sys
 import tempfile
@@ -6,12 +6,18 @@ from itertools import product
 from pathlib import Path
 
 import cv2
+import distributed
 import numpy as np
 import tifffile
 
 from common import FUSELAB, whole_process
 
 CHANNELS, SLICES = 2, 5
+READ = """
+import pathlib, sys, tifffile
+for file in pathlib.Path(sys.argv[1]).iterdir():
+    tifffile.imread(file)
+"""
 
 
 def save_plate(folder: Path, rows: int, columns: int, fields: int, side: int) -> None:
@@ -39,10 +45,20 @@ def main(side: int) -> None:
             _, one = whole_process([*batch, field, "-o", field / "out", "--overwrite"])
         seconds, whole = whole_process([*batch, plate, "-o", out])
         again, _ = whole_process([*batch, plate, "-o", out])
-        shapes = [tifffile.imread(file).shape for file in out.glob("*.tif")]
-    print(f"{len(shapes)} files, {shapes.count((CHANNELS, side, side))} of full size")
-    print(f"one field: {one:.3f} GB; the plate: {whole:.3f} GB ({whole / one:.2f})")
-    print(f"the plate: {seconds:.0f} s; finding it finished takes {again / seconds:.2f} of that")
+        reading, _ = whole_process([sys.executable, "-c", READ, plate])
+        results = {file.name: file.read_bytes() for file in out.glob("*.*") if file.is_file()}
+        with distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, dashboard_address=None
+        ) as c:
+            on_cluster = ["-o", plate.with_name("spread"), "--scheduler", c.scheduler_address]
+            spread, _ = whole_process([*batch, plate, *on_cluster])
+        alike = sum(
+            plate.with_name("spread").joinpath(n).read_bytes() == b for n, b in results.items()
+        )
+    print(f"one field: {one:.3f} GB; the plate: {whole:.3f} GB a process ({whole / one:.2f})")
+    print(f"the plate: {seconds:.0f} s, {seconds / reading:.1f} times reading it")
+    print(f"finding it finished takes {again / seconds:.2f} of that")
+    print(f"on a cluster: {spread:.0f} s, and {alike} of {len(results)} files have the same bytes")
 
 
 if __name__ == "__main__":

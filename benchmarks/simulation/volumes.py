@@ -115,3 +115,41 @@ def seeded_specimen(seed: int) -> tuple[Specimen, np.random.Generator]:
     slices = int(random.integers(8, 25))
     shape = SHAPES[seed % 4]
     return random_specimen(objects, random, shape=shape, haze=haze, slices=slices), random
+
+
+@dataclass(frozen=True)
+class Target:
+    """An object to measure: its pixels, and its peak in units of the background's noise."""
+
+    mask: Array
+    best_slice: int
+    brightness: float
+
+
+def photometry_field(
+    shape: str, haze: float, brightness: tuple[float, float], random: np.random.Generator
+) -> tuple[Specimen, list[Target], float]:
+    """Beads or nuclei that nearly touch, each at its own depth and brightness; and the noise."""
+    slices, size, pitch = int(random.integers(9, 21)), 160, 16 if shape == "beads" else 26
+    background, axial = random.uniform(10, 100), random.uniform(0.8, 1.6)
+    noise, side = float(np.sqrt(background + 4)), size + 2 * _MARGIN
+    light, targets = np.zeros((slices, side, side), np.float32), []
+    reach = 3 * _MARGIN if haze else _MARGIN + 4
+    z, y, x = np.indices((slices, 2 * reach, 2 * reach)) - np.reshape(
+        [0, reach, reach], (3, 1, 1, 1)
+    )
+    starts = range(_MARGIN + pitch // 2 + 2, _MARGIN + size - pitch // 2, pitch)
+    for place in random.permutation([(a, b) for a in starts for b in starts])[:24]:
+        radius = 0.5 if shape == "beads" else random.uniform(5, 9)
+        depth = (z - random.integers(2, slices - 2)) * _PIXELS_PER_SLICE
+        dye = np.float32(depth**2 + y**2 + x**2 <= radius**2)
+        own = _image(dye * random.uniform(0.6, 1, dye.shape).astype(np.float32), axial, haze)
+        peak = float(np.exp(random.uniform(*np.log(brightness))))
+        own *= peak * noise / own.max()
+        inside = (y**2 + x**2)[0] <= (radius + 2.5 * _LATERAL) ** 2
+        to_field = np.float32([[1, 0, place[1] - reach], [0, 1, place[0] - reach]])
+        light += [cv2.warpAffine(plane, to_field, (side, side)) for plane in own]
+        mask = cv2.warpAffine(inside.view(np.uint8), to_field, (side, side)) > 0
+        best = int(own[:, inside].sum(axis=1).argmax())
+        targets.append(Target(mask[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN], best, peak))
+    return Specimen(light, len(targets), background, 100), targets, noise

@@ -40,7 +40,8 @@ def test_the_frame_with_the_sharp_glints_is_no_intruder():
     for place in (40, 40), (95, 75), (130, 35), (200, 150):
         cv2.circle(colour, place, 2, (6, 6, 6), cv2.FILLED)
     random, scene = np.random.default_rng(0), [Layer(colour, flat(1), flat(3))]
-    result = fuselab.fuse_stack([expose(render(scene, i, 2.5), 1, random) for i in range(7)])
+    frames = [expose(render(scene, focus, 2.5), 1, random) for focus in range(7)]
+    result = fuselab.fuse_stack(frames, subject="photo")
     assert np.count_nonzero(result.image[..., 1] > 200) < 4 * 18
 
 

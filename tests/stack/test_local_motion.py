@@ -1,5 +1,7 @@
 """Wind, parallax and legs."""
 
+from unittest import mock
+
 import cv2
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from fuselab._core.work import no_progress
 from fuselab._retouch.file import write_record
 from fuselab._retouch.sources import BrushSources, open_for_retouching
 from fuselab._simulate.defocus import Layer, render
+from fuselab._stack.adaptive.labels import Labels
 from fuselab._stack.open import open_source
 from fuselab._stack.run import Run
 from fuselab._stack.settings import StackSettings
@@ -72,10 +75,15 @@ def with_leg(tip, focus):
     return render(scene, focus, 0.6)
 
 
+def without_labels(frames):
+    with mock.patch.object(Labels, "add", return_value=None):
+        return fused(frames, align="none")
+
+
 def test_a_leg_that_jumps_is_taken_from_one_frame():
     poses = [(80, 110)] * 3 + [(180, 110)] * 4
     frames = shoot([with_leg(tip, focus) for focus, tip in enumerate(poses)])
-    image, blended = fused(frames), fused(frames, align="none", subject="specimen")
+    image, blended = fused(frames), without_labels(frames)
 
     def has_leg(image, tip):
         x, y = np.mean([tip, tip, (130, 190)], axis=0).astype(int)

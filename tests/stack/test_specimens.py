@@ -155,7 +155,7 @@ def test_nan_stays_only_where_no_slice_has_a_value(method):
     volume = np.concatenate([volume, np.full_like(volume[:1], np.nan)])
     image = fuselab.fuse_stack(volume, method=method).image
     np.testing.assert_array_equal(np.isnan(image), np.isnan(volume).all(axis=0))
-    assert np.abs(image - expected)[:, 32:].mean() < 1
+    assert np.abs(ndimage.uniform_filter((image - expected)[:, 32:], 9)).mean() < 1
 
 
 def test_max_is_numpys():

@@ -159,7 +159,7 @@ def _stack_one(
 ) -> None:
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
         written = stack_files(argument_files(frames), settings, outputs, drafts, progress)
-    for image, title, done in written:
+    for image, title, done, _ in written:
         if done:
             say(done if image == outputs.image else f"{image}: {done}")
         if image != outputs.image:

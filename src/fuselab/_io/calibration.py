@@ -59,6 +59,7 @@ class Calibration:
         z_step: Micrometres between slices.
         displays: One for each channel.
         origin: The X and Y of the first pixel on the stage, in micrometres.
+        stage_z: Where a file of one slice was focused, in micrometres.
     """
 
     pixel_size: tuple[float, float] | None = None
@@ -67,6 +68,7 @@ class Calibration:
     z_step: float | None = None
     displays: tuple[Display, ...] = ()
     origin: tuple[float, float] | None = None
+    stage_z: float | None = None
 
     def __post_init__(self) -> None:
         """Names come from files and from paths, and every format must be able to hold them."""
@@ -76,7 +78,7 @@ class Calibration:
     def cropped(self, top: int, left: int) -> Self:
         """For the part of the picture that starts at that row and column."""
         if not (self.origin and self.pixel_size):
-            return replace(self, origin=None)
+            return replace(self, origin=None) if top or left else self
         (x, y), (width, height) = self.origin, self.pixel_size
         return replace(self, origin=(x + left * width, y + top * height))
 

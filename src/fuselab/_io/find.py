@@ -28,6 +28,7 @@ _UNREAD_PICTURES = suffixes_of(lambda row: not row.read)
 # What follows a shot's name in its twins: a Pixel phone's labels, or the RAW file's own extension.
 _TWIN_LABEL = re.compile(rf"\.raw-\d+(\..*)?$|({'|'.join(map(re.escape, raw.SUFFIXES))})$")
 _COUNTER = re.compile(r"(\d{4})\D*$")  # cameras count to 9999, and start again
+_Z_STEP = re.compile(r"ZStep_\d+")  # an ImageXpress gives each slice a folder
 _WRAP = 9000
 
 
@@ -113,6 +114,8 @@ def frame_files(path: Path) -> list[Path]:
     """The files that a file name, a folder or a wildcard pattern stands for."""
     if is_folder(path):
         candidates = list(path.iterdir())
+        for steps in [entry for entry in candidates if _Z_STEP.fullmatch(entry.name)]:
+            candidates += steps.iterdir() if steps.is_dir() else ()
     elif re.search(r"[*?[]", str(path)) and not path.exists():
         candidates = _matches(path)
     else:

@@ -1,6 +1,5 @@
 """From the arrays, files and folders that a caller gives, to frames."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,18 +10,20 @@ from .._core.arrays import Array, FilePath
 from .._core.errors import Advice, FuselabError, warn
 from .array_frames import image_frame, is_array, open_volume
 from .axes import checked_axes, dimension_names
-from .find import companions_first, frame_files, holds_whole_stacks
+from .exif import Exif
+from .find import companions_first, frame_files, holds_whole_stacks, listed
 from .formats import tiff
 from .formats.table import Reading
 from .frame import NoStackError, Recording
 from .plate import Field, open_field, sort_into_fields
-from .plate_names import is_named_by_a_microscope
-from .read import open_file
+from .plate_names import EXPORTS, Naming, is_named_by_a_microscope
+from .read import open_file, read_tags
 from .relabel import open_relabelled, renamed
 from .slabs import are_slabs
+from .unknown_names import naming_of, strangers
 
 FramesLike = FilePath | Array | Iterable[FilePath | Array]
-_SLICE = re.compile(r"(?<![a-z])z=?(\d+)", re.IGNORECASE)
+_EXPORTED = (*tiff.SUFFIXES, ".png", ".bmp")
 _ONE_FOR_EACH = (Advice("use {batch} for one result each"), "give the files of one")
 
 
@@ -32,11 +33,12 @@ def open_inputs(
     as_stored: bool = False,
     axes: str | None = None,
     position: int | None = None,
+    is_photo: bool = False,
 ) -> Recording:
     """Describe every frame without decoding it. The sources follow each other along Z.
 
     Files whose names show channels or time points are sorted into them, and those that show
-    several fields are refused.
+    several fields are refused. If the caller says that it ``is_photo``, only known exports' names count.
     """
     axes = None if axes is None else checked_axes(axes)
     if is_array(sources):
@@ -47,16 +49,18 @@ def open_inputs(
 
     field = sources if isinstance(sources, Field) else None
     if field is None:
-        listed: Sequence[Path | Array] = list(_listed(sources))
-        files = [source for source in listed if isinstance(source, Path)]
-        if (field := _named_field(files)) is None:
+        given: Sequence[Path | Array] = list(_listed(sources))
+        files = [source for source in given if isinstance(source, Path)]
+        field = _named_field(files, EXPORTS)
+        if field is None and len(files) == len(given) and not is_photo:
+            given = files = _without_strangers(files)
+            field = _named_field(files, [naming]) if (naming := own_naming(files)) else None
+        if field is None:
             _refuse_whole_stacks(files)
-            listed = companions_first(files) if len(files) == len(listed) else listed
-            parts = list(_parts(listed, as_stored, position, axes))
+            given = companions_first(files) if len(files) == len(given) else given
+            parts = list(_parts(given, as_stored, position, axes))
             recording = _joined(parts)
             _warn_if_stacks_are_joined(parts)
-            if recording.times * recording.channels == 1:
-                _warn_if_slices_repeat([file for part in parts for file in part.files[:1]])
             return recording
     if len(field.slice_counts) == 1:
         return open_field(field, partial(join, axes=axes))
@@ -69,9 +73,9 @@ def _listed(sources: FramesLike) -> Iterator[Path | Array]:
         yield from frame_files(Path(source)) if isinstance(source, str | PathLike) else [source]
 
 
-def _named_field(files: list[Path]) -> Field | None:
+def _named_field(files: list[Path], namings: Sequence[Naming]) -> Field | None:
     """The field that the files make, if their names show more than one run of slices."""
-    fields, derived = sort_into_fields(dict.fromkeys(files))
+    fields, derived = sort_into_fields(dict.fromkeys(files), namings)
     firsts = {(field.folder, field.label): field[0] for field in fields}
     lone = [plane for plane in derived if plane.channel]
     firsts |= {(plane.folder, "_".join(plane.field)): plane.path for plane in lone}
@@ -86,11 +90,12 @@ def _named_field(files: list[Path]) -> Field | None:
             f"{lone[0].path}: by their names, these files are channels and not slices",
             "export every Z slice",
         )
-    if not (field := next((field for field in fields if len(field.slice_counts) > 1), None)):
+    # Alone, a run of slices needs no sorting, but the microscope's projections must stay out of it.
+    if not (field := next((f for f in fields if len(f.slice_counts) > 1 or derived), None)):
         return None
-    if strangers := sorted(set(files) - set(field)):
+    if others := sorted(set(files) - set(field) - {plane.path for plane in derived}):
         raise FuselabError(
-            f"{strangers[0]}: does not belong to the stack of {field[0].name}", *_ONE_FOR_EACH
+            f"{others[0]}: does not belong to the stack of {field[0].name}", *_ONE_FOR_EACH
         )
     return field
 
@@ -131,7 +136,22 @@ def _joined(parts: list[Recording]) -> Recording:
     if not instrument and files and all(map(is_named_by_a_microscope, files)):
         instrument = "its files' names"
     is_volume = first.is_volume and len(parts) == 1
-    return replace(first, stacks=stacks, files=files, instrument=instrument, is_volume=is_volume)
+    calibration, (bottom, top) = (
+        first.calibration,
+        (p.calibration.stage_z for p in (first, parts[-1])),
+    )
+    if calibration.z_step is None and bottom is not None and top is not None and first.count == 1:
+        calibration = replace(
+            calibration, z_step=abs(top - bottom) / max(len(parts) - 1, 1) or None
+        )
+    return replace(
+        first,
+        stacks=stacks,
+        files=files,
+        calibration=calibration,
+        instrument=instrument,
+        is_volume=is_volume,
+    )
 
 
 def _warn_if_stacks_are_joined(parts: list[Recording]) -> None:
@@ -144,18 +164,35 @@ def _warn_if_stacks_are_joined(parts: list[Recording]) -> None:
         )
 
 
-def _warn_if_slices_repeat(files: list[Path]) -> None:
-    """Microscopes export a file for each slice and channel, with names like ``a_z00_ch01``."""
-    slices: dict[tuple[str, ...], list[Path]] = {}
-    for file in files:
-        slices.setdefault(tuple(_SLICE.findall(file.stem)), []).append(file)
-    if len(slices) > 1 and all(numbers and len(same) > 1 for numbers, same in slices.items()):
-        one, other, *_ = next(iter(slices.values()))
-        warn(
-            f"{one}: has the Z number of {other.name}, so channels or times may be blended",
-            Advice("say what the names mean with {batch} and {pattern}"),
-            'choose one with a pattern, such as "*ch00.tif"',
-        )
+def _may_be_slices(files: list[Path]) -> bool:
+    """Cameras name their frames in all sorts of ways, and none of them means a channel."""
+    if len(files) < 3 or any(file.suffix.lower() not in _EXPORTED for file in files):
+        return False
+    return not Exif.parse(read_tags(files[len(files) // 2]).exif).is_cameras
+
+
+def _without_strangers(files: list[Path]) -> list[Path]:
+    odd = strangers(files)
+    if not odd or not _may_be_slices(files):
+        return files
+    usual = next(file for file in files if file not in odd)
+    recording = open_file(usual)
+    if not recording.instrument and recording.first.shape[2:]:  # colour photos get checked anyway
+        return files
+    warn(f"{listed(odd)}: not used, as the slices are named like {usual.name}")
+    return [file for file in files if file not in odd]
+
+
+def own_naming(files: list[Path]) -> Naming | None:
+    """What a specimen's files say by their names, if no known export names them."""
+    distinct = list(dict.fromkeys(files))
+    try:
+        naming = naming_of(distinct)
+    except FuselabError:
+        if _may_be_slices(distinct) and not holds_whole_stacks(distinct[0]):
+            raise
+        return None
+    return naming if naming and _may_be_slices(distinct) else None
 
 
 def _parts(

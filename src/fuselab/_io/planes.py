@@ -20,6 +20,7 @@ class Planes:
     Attributes:
         images: Time point by time point, each of ``shape`` and ``dtype``.
         counts: The lengths of the axes T and C, in that order. One that is left out has length 1.
+        settings: Those that made the image, for the formats that have a place for them.
     """
 
     images: Iterator[Array]
@@ -29,3 +30,4 @@ class Planes:
     metadata: Metadata
     calibration: Calibration
     quality: int = QUALITY
+    settings: Mapping[str, object] | None = None

@@ -1,5 +1,6 @@
 """The fields of a plate, whose slices, channels and time points each lie in a file of their own."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -11,6 +12,7 @@ import numpy as np
 from natsort import natsorted, ns
 
 from .._core.errors import Advice, FuselabError, warn
+from .calibration import Calibration
 from .frame import Frame, Recording
 from .plate_names import EXPORTS, Naming, Plane, read_name
 
@@ -30,6 +32,18 @@ class Field(tuple[Path, ...]):
     @property
     def label(self) -> str:
         return "_".join(self.planes[0].field)
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """Its well, such as ``B03``, and the rest of its label."""
+        first = self.planes[0]
+        if found := re.fullmatch(r"r(\d+)c(\d+)(f\d+)", self.label, re.IGNORECASE):
+            rounds, row = divmod(int(found[1]) - 1, 26)
+            return f"{'A' * rounds}{chr(ord('A') + row)}{int(found[2]):02}", found[3]
+        if found := re.fullmatch(r"(W\d+)(F\d+)", self.label, re.IGNORECASE):
+            return found[1], found[2]
+        after = first.field.index(first.well) + 1 if first.well else 0
+        return first.well, "_".join(first.field[after:])
 
     @property
     def folder(self) -> Path:
@@ -59,8 +73,19 @@ def sort_into_fields(
             derived.append(plane)
         else:  # Leica writes an overlay, with no channel in its name, beside the channels
             found[plane.naming, plane.folder, plane.field, bool(plane.channel)].append(plane)
-    fields = [Field.of(same) for same in found.values() if same[1:] or not same[0].naming.loose]
-    return fields, derived
+    flat: dict[object, dict[tuple[str, str], Plane]] = defaultdict(dict)
+    for plane in (plane for plane in derived if plane.channel):
+        flat[plane.folder, plane.field][plane.time, plane.channel] = plane
+
+    def with_flat_channels(planes: list[Plane]) -> Field:
+        """A channel of which the microscope kept only a projection is still a channel."""
+        channels, times = {p.channel for p in planes}, {p.time for p in planes}
+        others = flat[planes[0].folder, planes[0].field].values()
+        more = [p for p in others if p.channel not in channels and p.time in times]
+        return Field.of([*planes, *(more if "" not in channels else [])])
+
+    stacks = [same for same in found.values() if same[1:] or not same[0].naming.loose]
+    return list(map(with_flat_channels, stacks)), derived
 
 
 def open_field(field: Field, open_files: Callable[[list[Path]], Recording]) -> Recording:
@@ -79,15 +104,25 @@ def open_field(field: Field, open_files: Callable[[list[Path]], Recording]) -> R
             f"{short[0][0].name}: its channel has {len(short[0])} slices, but another has {depth}"
         )
     stacks = [[_padded(stack, depth) for stack in time] for time in stacks]
-    names = tuple(stack[0].channel for stack in slices[0])
+    labels = [stack[0].channel for stack in slices[0]]
+    names = _channel_names(labels, [part.calibration for part in parts[0]])
+    deepest = max(parts[0], key=lambda part: part.count)
     displays = tuple(display for part in parts[0] for display in part.calibration.displays)
     calibration = replace(
-        first.calibration, channel_names=names if all(names) else (), displays=displays
+        deepest.calibration, channel_names=names if all(names) else (), displays=displays
     )
     is_volume = all(part.is_volume for time in parts for part in time)
     return Recording(
-        stacks, tuple(field), calibration, instrument=first.instrument, is_volume=is_volume
+        stacks, tuple(field), calibration, instrument=deepest.instrument, is_volume=is_volume
     )
+
+
+def _channel_names(labels: list[str], calibrations: list[Calibration]) -> tuple[str, ...]:
+    """The names that the files state, with the labels in their own names if those are needed."""
+    stated = ["".join(calibration.channel_names[:1]) for calibration in calibrations]
+    if all(stated) and len(set(stated)) == len(stated):
+        return tuple(stated)
+    return tuple(f"{label} {name}".strip() for label, name in zip(labels, stated, strict=True))
 
 
 def _padded(stack: list[Frame], depth: int) -> list[Frame]:

@@ -28,6 +28,7 @@ class Plane:
     channel: str
     z: str
     derived: bool
+    well: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,14 @@ class Naming:
         derived, action = groups.pop("derived", None), groups.pop("action", None)
         time, channel, z = (groups.pop(axis, None) or "" for axis in _AXES)
         channel += f"-{action}" if action else ""
-        field = tuple(value.strip("_- ").replace("/", "_") for value in groups.values() if value)
+        well = _tidied(groups.get("well") or "")
+        field = tuple(_tidied(value) for value in groups.values() if value)
         folder = Path(text[: found.start()])
-        return Plane(path, self, folder, field, time, channel, z, derived is not None)
+        return Plane(path, self, folder, field, time, channel, z, derived is not None, well)
+
+
+def _tidied(part: str) -> str:
+    return part.strip("_- ").replace("/", "_").replace(" - ", "").replace("fld ", "fld")
 
 
 def _export(stem: str, *, loose: bool = False) -> Naming:
@@ -73,7 +79,21 @@ EXPORTS = (
     ),
     # Yokogawa CQ1: W0001F0001T0001Z001C1.tif, with projections as slice 0
     _export(r"(?P<field>W\d+F\d+)T(?P<time>\d+)Z(?:(?P<derived>0+)|(?P<z>\d+))(?P<channel>C\d+)"),
-    # ImageXpress, thumbnails and ZStep_0's projections
+    # IN Cell: A - 01(fld 1 wv DAPI - DAPI z 01).tif, where a time point may follow
+    _export(
+        r"(?P<well>[A-Z]{1,2} - \d+)\((?:(?P<field>fld \d+) )?(?:wv (?P<channel>[^/]+?) )?"
+        r"(?:z (?P<z>\d+)(?: time (?P<time>\d+)[^/)]*)?)\)"
+    ),
+    _export(
+        r"(?P<well>[A-Z]{1,2} - \d+)\((?:(?P<field>fld \d+) )?wv (?P<channel>[^/]+?)"
+        r"(?: time (?P<time>\d+)[^/)]*)?\)(?P<derived>)"
+    ),
+    # ImageXpress: ZStep_0 holds the projections
+    _export(
+        rf"(?:TimePoint_(?P<time>\d+)/)?ZStep_0/(?P<plate>[^/]*_)?{_WELL}(?P<field>_s\d+)?"
+        rf"_(?P<channel>w\d){_GUID}(?P<derived>)"
+    ),
+    # ImageXpress: thumbnails
     _export(rf"(?:ZStep_0/[^/]*|[^/]*{_WELL}(?:_s\d+)?(?:_w\d)?_thumb{_GUID})(?P<derived>)"),
     # ImageXpress: TimePoint_1/ZStep_1/plate_A01_s1_w1.tif, where a GUID may follow the channel
     _export(

@@ -88,10 +88,13 @@ def write_planes(
     counts: Mapping[str, int],
     calibration: Calibration | None = None,
     quality: int = QUALITY,
+    settings: Mapping[str, object] | None = None,
 ) -> None:
     """Write an image for each time point and channel into one file, as they come."""
     images, calibration = chain([first], rest), calibration or Calibration()
-    planes = Planes(images, first.shape, first.dtype, counts, metadata, calibration, quality)
+    planes = Planes(
+        images, first.shape, first.dtype, counts, metadata, calibration, quality, settings
+    )
     writer = _writer(path)
     with drafts.create(path) as temporary:
         writer.write(temporary, planes, path)

@@ -1,5 +1,6 @@
 """Writing TIFF files, with EXIF, pixel size, channels and time points."""
 
+import json
 import math
 import os
 import struct
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .._version import __version__
 from .calibration import Calibration, Display
 from .exif import (
     ASCII,
@@ -65,6 +67,12 @@ def write_tiff(temporary: Path, planes: Planes, path: Path) -> None:
         imagej = not (big or named_ome) and dtype.char in ("B" if len(shape) == 3 else "BHf")
         options.pop("description", None)
         options |= (_imagej_options if imagej else _ome_options)(axes, leading, calibration)
+        if not imagej and planes.settings:
+            made = {"fuselab": __version__, "settings": planes.settings}
+            options["metadata"] |= {
+                "Creator": f"fuselab {__version__}",
+                "Description": json.dumps(made),
+            }
         if imagej:  # it takes a file with an orientation for another program's, and drops the LUTs
             options["extratags"] = [tag for tag in options["extratags"] if tag[0] != ORIENTATION]
         if imagej and len(displays) == 1:

@@ -51,7 +51,8 @@ def write_zarr(temporary: Path, planes: Planes, path: Path) -> None:
         for level, factor in zip(levels, factors, strict=True):
             level[(*place, ...)] = block_means(np.ascontiguousarray(gray), factor)
     notes = {
-        "fuselab": {"version": __version__},
+        "fuselab": {"version": __version__}
+        | ({"settings": planes.settings} if planes.settings else {}),
         "multiscales": [_pyramid(list(leading), factors, planes.metadata, calibration)],
         "omero": {"channels": _channels(np.nan_to_num(extremes), calibration, rgb)},
     }

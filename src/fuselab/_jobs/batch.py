@@ -1,9 +1,13 @@
 """One job for each stack in some folders."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import msgspec
+from natsort import natsorted
 
 from .._core.errors import FuselabError, Wording, warn
 from .._core.work import Progress, no_progress
@@ -12,12 +16,16 @@ from .._io.output import Drafts, check_folder
 from .._io.plate import Field
 from .._stack.settings import ALL_FRAMES, StackSettings
 from .cluster import on_cluster
+from .experiment import TABLE, Imaged, table, tile_files
 from .groups import RECORDS, Group, find_groups
 from .job import Job, Outcome
 from .plates import plate_name
+from .processes import in_processes
 from .runner import Mapper, run_jobs, sole_writer
 from .stack_files import plan_files, stack_files
 from .stack_outputs import StackOutputs
+
+_MANY_FIELDS = 24  # fewer do not repay the start of a process
 
 
 def stack_batch(
@@ -36,6 +44,7 @@ def stack_batch(
     """Stack everything into the folder ``outputs.image``, on a cluster if one is named.
 
     Here the stacks take turns: each uses every core, and several would multiply the memory.
+    Only a plate's many small fields each get a core.
     """
     settings.check()
     settings = settings.with_absolute_files()
@@ -49,6 +58,8 @@ def stack_batch(
     for folder in written:
         check_folder(folder)
     groups = _groups(folders, settings, written, gap, pattern)
+    if not scheduler and sum(isinstance(group.files, Field) for group in groups) >= _MANY_FIELDS:
+        mapper, progress = in_processes, no_progress
     run = partial(
         run_jobs,
         records=outputs.image / RECORDS,
@@ -63,9 +74,34 @@ def stack_batch(
 
     def outcomes() -> Iterator[Outcome]:
         with sole_writer(outputs.image / RECORDS):
-            yield from _with_poses({group.name: group for group in groups}, job, run)
+            imaged: dict[str, list[Imaged]] = {}
+            for outcome in _with_poses({group.name: group for group in groups}, job, run):
+                if not isinstance(outcome.value, dict):
+                    yield outcome
+                    continue
+                imaged[outcome.name] = msgspec.convert(outcome.value["imaged"], list[Imaged])
+                yield msgspec.structs.replace(outcome, value=outcome.value["said"])
+            results = [each for name in natsorted(imaged) for each in imaged[name]]
+            for outcome in run(_summaries(outputs.image, results), mapper=map):
+                if outcome.error:
+                    yield outcome
 
     return outcomes()
+
+
+def _summaries(folder: Path, results: list[Imaged]) -> list[Job]:
+    """Each file is a job, so that it is replaced only if it is as a batch left it."""
+    files = {folder / TABLE: table(results), **tile_files(folder, results)} if results else {}
+    return [
+        Job(
+            name=path.name,
+            work=partial(Drafts.write_bytes, path=path, content=data),
+            settings=data.hex(),
+            outputs=(path,),
+            sums_up=True,
+        )
+        for path, data in files.items()
+    ]
 
 
 def plan_batch(
@@ -199,8 +235,11 @@ class _SeveralPosesError(Exception):
 
 def _stack_group(
     group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress, drafts: Drafts
-) -> str | list[list[int]]:
-    """The file and what was done for it; or, with nothing written, each pose's files by index."""
+) -> str | dict[str, object] | list[list[int]]:
+    """The file and what was done for it, with a specimen's particulars.
+
+    Or, with nothing written, each pose's files by index.
+    """
     if group.problem:
         raise group.problem
 
@@ -219,4 +258,17 @@ def _stack_group(
             raise
         warn(f"{error.cause}, so it is passed over", *error.remedies)
         return "nothing"
-    return f"{outputs.image}; {first.done}" if first.done and not others else str(outputs.image)
+    said = f"{outputs.image}; {first.done}" if first.done and not others else str(outputs.image)
+    imaged = [_placed(each.imaged, group) for each in (first, *others) if each.imaged]
+    return {"said": said, "imaged": msgspec.to_builtins(imaged)} if imaged else said
+
+
+def _placed(imaged: Imaged, group: Group) -> Imaged:
+    """In its well, which the files' names give, or the path in an OME-Zarr plate."""
+    if isinstance(group.files, Field):
+        well, field = group.files.place
+    elif found := re.fullmatch(r"([A-Z]{1,2})/?(\d{1,2})(?:/(\w+))?", imaged.field):
+        well, field = f"{found[1]}{int(found[2]):02}", found[3] or ""
+    else:
+        return imaged
+    return msgspec.structs.replace(imaged, well=well, field=field)

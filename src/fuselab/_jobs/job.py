@@ -13,7 +13,7 @@ import numpy as np
 from .._io.formats.ome_zarr import chunk_files
 from .._io.output import Drafts
 
-RESULT_VERSION = 3
+RESULT_VERSION = 4
 """Raise it when the same settings and inputs give other results, so that reruns redo them."""
 
 RECORD_VERSION = 2

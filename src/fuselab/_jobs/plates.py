@@ -4,14 +4,17 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._core.errors import FuselabError, warn
 from .._io.find import STACK_SUFFIXES, file_origin, in_natural_order, is_folder, visible_files
+from .._io.inputs import own_naming
 from .._io.origin import Origin
 from .._io.plate import Field, sort_into_fields
-from .._io.plate_names import EXPORTS, naming_from
+from .._io.plate_names import EXPORTS, naming_from, read_name
+from .._io.unknown_names import strangers
 
 # The folders that microscopes make say nothing that the files' names do not.
 _STANDARD_FOLDER = re.compile(r"images?|r\d+c\d+|(slide|chamber|field)--.*", re.IGNORECASE)
@@ -31,6 +34,8 @@ def find_plate(folder: Path, pattern: str | None, skips: Callable[[Path], bool])
     fields, derived = sort_into_fields(
         files, EXPORTS if pattern is None else [naming_from(pattern)]
     )
+    if pattern is None:
+        fields += _self_described({*files} - {file for field in fields for file in field})
     if pattern is not None and not fields:
         example = f", such as {files[0].name}" if files else ""
         raise FuselabError(f"{folder}: the pattern {pattern} fits none of its files{example}")
@@ -48,6 +53,19 @@ def find_plate(folder: Path, pattern: str | None, skips: Callable[[Path], bool])
     neighbours = Counter(field.folder for field in fields)
     names = [_name(field, folder, alone=neighbours[field.folder] == 1) for field in fields]
     return Plate(list(zip(names, fields, strict=True)), folders)
+
+
+def _self_described(files: set[Path]) -> Iterator[Field]:
+    """Names that do not say which part is Z are left to their folder's job to refuse."""
+    folders: dict[Path, list[Path]] = defaultdict(list)
+    for file in in_natural_order(files):
+        folders[file.parent].append(file)
+    for listed in folders.values():
+        odd = set(strangers(listed))
+        same = [file for file in listed if file not in odd]
+        with suppress(FuselabError):
+            if not any(map(read_name, same)) and (naming := own_naming(same)):
+                yield from sort_into_fields(same, [naming])[0]
 
 
 def plate_name(folder: Path) -> str:

@@ -28,6 +28,7 @@ from .._stack.result import StackResult
 from .._stack.run import Run
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
+from .experiment import Imaged, tile_files
 from .stack_outputs import StackOutputs
 
 _STEP_PICTURE = re.compile(r"(t\d+-)?(c\d+-)?\d-.*\.png")
@@ -35,11 +36,12 @@ _ALIGNED_FRAME = re.compile(r"(t\d+-)?(c\d+-)?aligned-\d+\.tif")
 
 
 class Written(NamedTuple):
-    """An image, what its file calls the position, and what was done to the frames."""
+    """An image, what its file calls the position, what was done, and a specimen's particulars."""
 
     image: Path
     title: str
     done: str
+    imaged: Imaged | None
 
 
 @keeping_files_open()
@@ -92,7 +94,13 @@ def stack_files(
         raise no_stacks[0]
     for no_stack in no_stacks:
         warn(f"{no_stack.cause}, so it is passed over")
-    return [_fuse_and_write(at(position), settings) for position in stacks]
+    written = [
+        _fuse_and_write(at(position), settings.but(position=position)) for position in stacks
+    ]
+    tiles = [each.imaged for each in written if each.imaged]
+    for path, text in tile_files(outputs.image.parent, tiles).items():
+        drafts.write_bytes(path, text)
+    return written
 
 
 def _fuse_and_write(
@@ -110,7 +118,18 @@ def _fuse_and_write(
     plans = [run.plan for run in runs]
     if outputs.aligned:
         writer.write_aligned(outputs.aligned, plans)
-    return Written(outputs.image, hyperstack.title, summary(plans))
+    first, calibration = plans[0], hyperstack.calibration.cropped(*plans[0].corner[::-1])
+    imaged = Imaged(
+        file=outputs.image.name,
+        field=hyperstack.title,
+        origin=calibration.origin,
+        pixel_size=calibration.pixel_size,
+        size=(first.size[1], first.size[0]),
+        best_slice=first.sharpest,
+        slices=len(first.transforms),
+    )
+    is_specimen = first.subject == "specimen"
+    return Written(outputs.image, hyperstack.title, summary(plans), imaged if is_specimen else None)
 
 
 @keeping_files_open()
@@ -213,15 +232,21 @@ class _Writer:
             crop.start + area.start for crop, area in zip(runs[0].plan.crop, areas[0], strict=True)
         )
         calibration = self.hyperstack.calibration.cropped(top, left)
-        if outputs.image_type(first) != first.dtype:  # the values are no longer those of the ranges
+        image = next(images)
+        if image.dtype != first.dtype:  # the values are no longer those of the ranges
             displays = tuple(replace(display, limits=None) for display in calibration.displays)
             calibration = replace(calibration, displays=displays)
-        self._write(outputs.image, next(images), images, metadata[0], calibration)
+        self._write(outputs.image, image, images, metadata[0], calibration, settings)
         outputs.warn_if_narrowed(first)
         for origin, (one, *rest) in maps.items():
             scale_only = marked(Metadata(pixel_size=metadata[0].pixel_size), origin)
             self._write(
-                outputs.maps[origin], one, iter(rest), scale_only, replace(calibration, displays=())
+                outputs.maps[origin],
+                one,
+                iter(rest),
+                scale_only,
+                replace(calibration, displays=()),
+                settings,
             )
 
     def _stacks(self) -> Iterator[tuple[int, str, FrameSource]]:
@@ -240,10 +265,20 @@ class _Writer:
         rest: Iterator[Array],
         metadata: Metadata,
         calibration: Calibration,
+        settings: StackSettings,
     ) -> None:
         if holds_axes(path):
             counts = self.hyperstack.counts
-            write_planes(self.drafts, path, first, rest, metadata, counts, calibration)
+            write_planes(
+                self.drafts,
+                path,
+                first,
+                rest,
+                metadata,
+                counts,
+                calibration,
+                settings=settings.recorded(),
+            )
         else:
             write_image(self.drafts, path, first, metadata, self.outputs.quality)
 

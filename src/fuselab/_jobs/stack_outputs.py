@@ -103,9 +103,12 @@ class StackOutputs:
             if any(path.resolve() in other.parents for other in taken):
                 raise FuselabError(f"{path}: would hold another output", "put that one beside it")
 
-    def image_type(self, source: FrameSource) -> np.dtype[Any]:
+    def image_type(self, source: FrameSource) -> np.dtype[Any] | None:
+        """``None`` if the image can have the type that its method gives it."""
         if self.bits:
             return np.dtype(BIT_DEPTHS[self.bits])
+        if holds_axes(self.image):
+            return None
         narrowed = narrowed_type(self.image, source.dtype)
         return source.dtype if narrowed is None else narrowed
 

@@ -50,7 +50,10 @@ class WarpedFrames:
         return (cast(from_planes(p), self.dtype) for p in self.planes(range(len(self))))
 
     def at(self, positions: Sequence[int]) -> Iterator[Array]:
-        """Those frames for the user: on the scale that they were stored in, and with their NaN."""
+        """Those frames on the scale that they were stored in, and with their NaN."""
+        if self._plan.changes_nothing:  # the working scale would round some types' values
+            yield from ordered_map(self._source.load, [self.indices[p] for p in positions], ahead=1)
+            return
         for position, planes in zip(positions, self.planes(positions), strict=True):
             frame = self.levels.stored(cast(from_planes(planes), self.dtype))
             known = self._valid.recorded(self.indices[position]) if self.levels.has_nan else None

@@ -55,6 +55,9 @@ class AlignedStack(Protocol):
     def __iter__(self) -> Iterator[Array]:
         """Each frame in turn, in its own type."""
 
+    def at(self, positions: Sequence[int]) -> Iterator[Array]:
+        """Those frames on the scale that they were stored in, and with their NaN."""
+
     def planes(self, positions: Sequence[int]) -> Iterator[Array]:
         """Those frames in turn, as ``(channels, rows, columns)``."""
 
@@ -73,10 +76,10 @@ class AlignedStack(Protocol):
 
 @dataclass(frozen=True)
 class Fusion:
-    """What a method makes, all in float32.
+    """What a method makes. Its maps are float32.
 
     Attributes:
-        image: On the frames' working scale.
+        image: On the frames' working scale, unless it ``is_stored``: then it is final, in any type.
         depth: For each pixel, the index of the frame in which it is sharp.
         confidence: For each pixel, how clear that choice was, from 0 to 1; or what gives it.
         depth_map: In place of ``depth``: works the depth out when it is first asked for.
@@ -88,3 +91,4 @@ class Fusion:
     confidence: Array | Callable[[], Array] | None = None
     depth_map: Callable[[], DepthMap] | None = None
     moved: Array | None = None
+    is_stored: bool = False

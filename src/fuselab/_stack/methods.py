@@ -11,7 +11,7 @@ from .adaptive.method import AdaptiveOptions, fuse_adaptive
 from .baseline import fuse_by_baseline
 from .bs_qebif import BsQebifOptions, fuse_bs_qebif
 from .fusion import AlignedStack, Fusion, Observer
-from .maximum import MaxOptions, fuse_max
+from .projections import ProjectionOptions, fuse_best, fuse_max, fuse_min, fuse_sum
 from .qebif import QebifOptions, fuse_qebif
 
 
@@ -21,6 +21,8 @@ class StackMethod(Method[Callable[[AlignedStack, Any, Observer], Fusion]]):
     """It chooses frames pixel by pixel: it gives depth and confidence, and can follow a guide."""
     matches_exposure: bool = False
     """Exposure is matched for it, unless the user says otherwise."""
+    is_projection: bool = False
+    """Nothing is corrected for it, unless the user asks."""
 
 
 STACK_METHODS = {
@@ -35,7 +37,15 @@ STACK_METHODS = {
         fuse_bs_qebif, BsQebifOptions, "A quality network and the fast bilateral solver", maps=True
     ),
     "qebif": StackMethod(fuse_qebif, QebifOptions, "That network and a guided filter", maps=True),
-    "max": StackMethod(fuse_max, MaxOptions, "Each pixel's highest value, for comparison"),
+    **{
+        name: StackMethod(fuse, ProjectionOptions, summary, is_projection=True)
+        for name, fuse, summary in (
+            ("max", fuse_max, "Each pixel's highest value"),
+            ("min", fuse_min, "Each pixel's lowest value"),
+            ("sum", fuse_sum, "The sum of the slices, in a type that holds it"),
+            ("best", fuse_best, "The one sharpest slice, untouched"),
+        )
+    },
     **{
         name: StackMethod(
             partial(fuse_by_baseline, row.fuse), row.options, row.summary, row.megapixels

@@ -72,7 +72,11 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
     if step is not None and not (isinstance(step, Real) and 0 < step < math.inf):
         raise FuselabError(f"the Z step must be a positive number of micrometres, not {step!r}")
     recording = open_inputs(
-        frames, as_stored=settings.as_stored, axes=settings.axes, position=settings.position
+        frames,
+        as_stored=settings.as_stored,
+        axes=settings.axes,
+        position=settings.position,
+        is_photo=settings.subject == "photo" or settings.as_stored,
     )
     name = str(recording.files[0]) if recording.files else "the stack"
     if recording.positions > 1:

@@ -54,6 +54,7 @@ class Plan:
         shrink: How many times smaller than a frame a thumbnail is.
         neighbours: The pairs of a photo's frames that are next to each other in focus.
         marks: The dust, hot pixels and labels that stay on the sensor.
+        sharpest: The index of the frame that has the most detail.
         reasons: Why each thing was decided as it was.
         warnings: What the user must be told.
         stacks: The frames of each stack, if they turn out to make several.
@@ -73,6 +74,7 @@ class Plan:
     local: LocalMotion | None = None
     marks: SensorMarks = field(default_factory=SensorMarks)
     neighbours: frozenset[frozenset[int]] | None = None
+    sharpest: int = 0
     reasons: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[FuselabWarning, ...] = ()
     stacks: tuple[list[int], ...] = ()
@@ -80,6 +82,16 @@ class Plan:
     @property
     def kept(self) -> list[int]:
         return [index for index in range(len(self.transforms)) if index not in self.left_out]
+
+    @property
+    def changes_nothing(self) -> bool:
+        """Whether the frames that are kept are used just as they are stored."""
+        return (
+            all(np.array_equal(transform, np.eye(3)) for transform in self.transforms)
+            and all((gains == 1).all() for gains in self.gains)
+            and not (self.shading or self.blank or self.hidden or self.local or self.cropped_share)
+            and self.marks == SensorMarks()
+        )
 
     @property
     def cropped_share(self) -> float:

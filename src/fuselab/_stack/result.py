@@ -33,7 +33,7 @@ class StackResult:
     The maps are worked out when they are first read. That needs no frame again.
 
     Attributes:
-        image: The fused image, of the frames' type unless another was asked for.
+        image: The fused image, of the frames' type unless it is a sum or another was asked for.
         metadata: The reference frame's, for ``write``.
         transforms: For each frame, the 3x3 matrix that takes its ``(x, y, 1)`` to the reference's.
         crop: The ``(rows, columns)`` slices of the reference frame that ``image`` covers.
@@ -83,15 +83,19 @@ def finish(
     ``recorded`` marks the pixels that some frame has a value for, if any frame lacks one.
     """
     image = fusion.image
-    if not source.levels.are_stored:
+    if not source.levels.are_stored and not fusion.is_stored:
         image = source.levels.stored(cast(image, source.dtype))
     if recorded is not None:
         where = recorded if image.ndim == 2 else recorded[..., None]
         image = blanked(image, recorded) if source.levels.has_nan else image * where
+    if fusion.is_stored and image.dtype != source.dtype:
+        image = _sum_in_type(image, source.name, dtype)
+    else:
+        image = in_type(image, source, source.dtype if dtype is None else dtype)
     depth_map = fusion.depth_map
     depth = (lambda: depth_map().depth) if depth_map and fusion.depth is None else fusion.depth
     return StackResult(
-        image=in_type(image, source, source.dtype if dtype is None else dtype),
+        image=image,
         metadata=marked(source.frames[plan.reference].metadata(), Origin.RESULT),
         transforms=plan.transforms,
         crop=plan.crop,
@@ -104,6 +108,18 @@ def finish(
         subject=plan.subject,
         findings=tuple(findings),
     )
+
+
+def _sum_in_type(total: Array, name: str, dtype: DTypeLike | None) -> Array:
+    """A sum has no white to be scaled by, so it keeps its values or is refused."""
+    wanted = np.dtype(total.dtype if dtype is None else dtype)
+    image = total.astype(wanted)
+    if wanted.kind != "f" and not np.array_equal(image, total):
+        raise FuselabError(
+            f"{name}: its sum reaches {total.max()}, which {wanted} cannot hold",
+            "write a TIFF, and let the sum choose its type",
+        )
+    return image
 
 
 def _height(depth_map: Callable[[], DepthMap], z_step: float) -> Array:

@@ -99,6 +99,14 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
         """Equal however the options were spelled, and unchanged by later defaults."""
         return replace(self, options=asdict(self.method_options))
 
+    def recorded(self) -> dict[str, object]:
+        """For a result's metadata. Files have only their names, as folders may be private."""
+        names = {name: path.name for name, path in self.files.items()}
+        whole = self.with_every_option().but(**{k: p.name for k, p in self.dark_and_flat.items()})
+        recorded: dict[str, object] = msgspec.to_builtins(whole.but(options=whole.options | names))
+        del recorded["as_stored"]
+        return recorded
+
     def check(self) -> None:
         """Refuse what is wrong whatever the frames are."""
         self.with_every_option()

@@ -14,6 +14,7 @@ from .._core.work import ordered_map
 from .._filters.fill import without_nan
 from .._io.exif import Exif
 from .._io.frame import Frame
+from .._io.plate_names import is_named_by_a_microscope
 from .levels import Levels, measure_levels
 
 _MOST_ASPECT = 8
@@ -28,6 +29,7 @@ class Provenance:
     is_volume: bool = False
     is_cameras: bool = False
     is_deep_gray: bool = False
+    is_plate: bool = False
 
 
 class FrameSource:
@@ -115,7 +117,10 @@ class FrameSource:
         block = None if self._instrument else self.frames[len(self) // 2].metadata().exif
         exif = Exif.parse(block) if block else None
         is_cameras = exif is not None and exif.is_cameras
-        return Provenance(self._instrument, self._is_volume, is_cameras, self.is_deep_gray)
+        is_plate = len(self.files) > 1 and is_named_by_a_microscope(self.files[0])
+        return Provenance(
+            self._instrument, self._is_volume, is_cameras, self.is_deep_gray, is_plate
+        )
 
     def _conform(self, pixels: Array, name: str) -> Array:
         if self._is_photo:

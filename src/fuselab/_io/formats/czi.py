@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
@@ -101,6 +102,8 @@ def _recording(
     shape = (*canvas.shape, first.sizes["S"])
     counts = (len(times), len(channels), len(slices))
     sizes = others | dict(zip("TCZYXS", (*counts, *shape), strict=True))
+    if (size := calibration.pixel_size) and position.count > 1:
+        calibration = replace(calibration, origin=(canvas.left * size[0], canvas.top * size[1]))
     slice_counts = Counter(place[:2] for place in planes)
 
     def read(time: int, channel: int, z: int) -> Array:

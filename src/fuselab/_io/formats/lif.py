@@ -1,5 +1,6 @@
 """Leica's LIF files, through liffile. Each series, and each tile of one, is a position."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from ..._core.arrays import Array
 from ..._core.errors import require
 from ..calibration import Calibration, Display
 from ..frame import Contents, NoStackError, Recording, check_counts
-from .units import micrometres, pixel_size, seconds
+from .units import micrometres, pixel_size, seconds, stage_place
 from .volume import (
     PlaneReader,
     Position,
@@ -39,11 +40,14 @@ def open_lif(path: Path) -> Contents:
     check_counts(path, positions=sum(tiles) or 1)
     places = [(series, tile) for series, count in enumerate(tiles) for tile in range(count)]
     calibration = cache(lambda series: _calibration(images[series]))
+    origins = cache(lambda series: _tile_places(images[series]))
 
     def at(index: int) -> Recording:
         position, (series, tile) = Position(path, index, len(places)), places[index]
         _check_image(images[series], position)
-        return _recording(reader, images[series], tile, position, calibration(series))
+        origin = origins(series)[tile] if tile < len(origins(series)) else None
+        placed = replace(calibration(series), origin=origin)
+        return _recording(reader, images[series], tile, position, placed)
 
     return Contents(len(places), at, max(tiles, default=1))
 
@@ -85,6 +89,11 @@ def _recording(
         return np.array(plane.transpose([kept.index(axis) for axis in "YXS" if axis in kept]))
 
     return volume_recording(position, sizes, image.dtype, read, calibration, title, "LIF")
+
+
+def _tile_places(image: Any) -> list[tuple[float, float] | None]:
+    tiles = image.xml_element.iterfind("Data/Image/Attachment[@Name='TileScanInfo']/Tile")
+    return [stage_place(tile.get("PosX"), tile.get("PosY"), "m") for tile in tiles]
 
 
 def _calibration(image: Any) -> Calibration:

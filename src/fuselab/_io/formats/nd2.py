@@ -5,6 +5,7 @@ import os
 import re
 import struct
 import threading
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,7 +16,7 @@ from ..._core.arrays import Array
 from ..._core.errors import require, warn
 from ..calibration import Calibration, Display
 from ..frame import Contents, Recording, check_counts
-from .units import micrometres, pixel_size, seconds
+from .units import micrometres, pixel_size, seconds, stage_place
 from .volume import (
     Position,
     check_chunk,
@@ -48,7 +49,7 @@ def open_nd2(path: Path) -> Contents:
                 warn(f"{path}: the recording stopped after {whole} of {loops['T']} time points")
                 sizes["T"] = whole
         check_sizes(path, sizes)
-        calibration, titles = _calibration(file), _titles(file)
+        calibration, points = _calibration(file), _points(file)
     samples = math.prod(sizes.get(axis, 1) for axis in "CYXS")
     length = max(samples * dtype.itemsize, attributes.heightPx * (attributes.widthBytes or 0))
     if attributes.compressionType == "lossless":
@@ -74,10 +75,9 @@ def open_nd2(path: Path) -> Contents:
         return plane[..., 2::-1] if rgb else plane  # from BGR
 
     def at(index: int) -> Recording:
-        position, title = Position(path, index, count), titles.get(index, "")
-        return volume_recording(
-            position, sizes, dtype, partial(read, index), calibration, title, "ND2"
-        )
+        position, (title, origin) = Position(path, index, count), points.get(index, ("", None))
+        placed = replace(calibration, origin=origin)
+        return volume_recording(position, sizes, dtype, partial(read, index), placed, title, "ND2")
 
     return Contents(count, at)
 
@@ -133,6 +133,10 @@ def _calibration(file: Any) -> Calibration:
     )
 
 
-def _titles(file: Any) -> dict[int, str]:
+def _points(file: Any) -> dict[int, tuple[str, tuple[float, float] | None]]:
+    """Each position's name, and its place on the stage."""
     stage = [loop.parameters.points for loop in file.experiment if loop.type == "XYPosLoop"]
-    return {index: point.name or "" for index, point in enumerate(stage[0])} if stage else {}
+    return {
+        index: (point.name or "", stage_place(point.stagePositionUm.x, point.stagePositionUm.y))
+        for index, point in enumerate(stage[0] if stage else ())
+    }

@@ -1,4 +1,4 @@
-"""The calibration and the display settings in ImageJ, OME and Zeiss LSM TIFF files."""
+"""The calibration and the display settings in microscopes' TIFF files."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 from ..calibration import Calibration, Display
 from .scanimage import scanimage_z_step
 from .tiff_page import PageLayout
-from .units import micrometres, pixel_size, seconds
+from .units import coordinate, micrometres, pixel_size, seconds, stage_place
 
 # Microscopes' programs, by tifffile's flags for the tags that they write.
 _PROGRAMS = {
@@ -22,6 +22,8 @@ _PROGRAMS = {
     "sis": "Olympus SIS",
     "ome": "OME",
 }
+_CENTIMETRE = 3
+_LARGEST_PIXEL = 20  # µm; a gray scan at 1,200 dots an inch has larger ones
 _LONGEST_UNIT = 1000  # µm; ImageJ turns a photo's dots per inch or cm into a calibration too
 
 
@@ -57,8 +59,12 @@ class Calibrations:
             found = Calibration(pixel_size(x, y), z_step=z)
         elif tiff.pages.first.is_scanimage:
             found = Calibration(z_step=scanimage_z_step(tiff.pages.first))
+        elif tiff.is_imagej:
+            found = _from_imagej(tiff, channels)
+        elif tiff.is_metaseries:
+            found = _from_metamorph((tiff.metaseries_metadata or {}).get("PlaneInfo", {}))
         else:
-            found = _from_imagej(tiff, channels) if tiff.is_imagej else Calibration()
+            found = _from_resolution(tiff.pages.first)
         if channels == 1 and layout.lut is not None:
             limits = found.displays[0].limits if found.displays else None
             found = replace(found, displays=(Display.of(layout.lut, limits or ()),))
@@ -80,7 +86,36 @@ def _from_ome(image: ElementTree.Element) -> Calibration:
         names if all(names) else (),
         z,
         tuple(Display.of(_ome_colour(channel.get("Color"))) for channel in channels),
+        _ome_place(pixels.find("{*}Plane"), "Position") or _ome_place(image.find("{*}StageLabel")),
     )
+
+
+def _ome_place(element: ElementTree.Element | None, prefix: str = "") -> tuple[float, float] | None:
+    """With no unit, writers mean micrometres, though the schema says "reference frame"."""
+    if element is None:
+        return None
+    unit = element.get(f"{prefix}XUnit", "").replace("reference frame", "")
+    return stage_place(element.get(f"{prefix}X"), element.get(f"{prefix}Y"), unit or "um")
+
+
+def _from_metamorph(notes: dict[str, Any]) -> Calibration:
+    unit = notes.get("spatial-calibration-units") if notes.get("spatial-calibration-state") else ""
+    x, y = (micrometres(notes.get(f"spatial-calibration-{axis}"), unit) for axis in "xy")
+    name, z = notes.get("_IllumSetting_"), notes.get("z-position")
+    return Calibration(
+        pixel_size(x, y),
+        channel_names=(str(name),) if name else (),
+        origin=stage_place(notes.get("stage-position-x"), notes.get("stage-position-y")),
+        stage_z=None if z is None else coordinate(float(z), "um"),
+    )
+
+
+def _from_resolution(page: Any) -> Calibration:
+    """Plate readers state their pixels to the centimetre. Photos and scans count by the inch."""
+    if page.resolutionunit != _CENTIMETRE or page.samplesperpixel > 1:
+        return Calibration()
+    x, y = (micrometres(1 / density if density else None, "cm") for density in page.resolution)
+    return Calibration(pixel_size(x, y) if x and x < _LARGEST_PIXEL else None)
 
 
 def _ome_colour(rgba: str | None) -> list[int] | None:

@@ -27,6 +27,13 @@ def coordinate(value: float, unit: object) -> float | None:
     return value * factor if factor and abs(value * factor) <= 1e9 else None
 
 
+def stage_place(x: Any, y: Any, unit: object = "um") -> tuple[float, float] | None:
+    if x is None or y is None:
+        return None
+    across, down = coordinate(float(x), unit), coordinate(float(y), unit)
+    return None if across is None or down is None else (across, down)
+
+
 def seconds(value: Any, unit: object = "s") -> float | None:
     return _scaled(value, unit, _SECONDS)
 

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import replace
 
 from ..._core.arrays import Array
-from ..._core.errors import warn
+from ..._core.errors import Advice, warn
 from ..._core.options import Options
 from ..._core.work import Progress, ordered_map, reporting
 from ..._filters.planes import to_planes
@@ -17,6 +18,7 @@ from ..depth.record import ContrastRecord
 from ..fusion import AlignedStack, Fusion, Observer
 from .blend import RunningBlend
 from .collapse import Denoising, collapse
+from .fluorescence import choose_slices, find_glow
 from .focus import Focus, gaussian_pyramid, measure_focus
 from .gaps import GapFinder
 from .labels import Labels
@@ -33,7 +35,9 @@ class AdaptiveOptions(Options, frozen=True, kw_only=True):
     sharpness: Annotated[
         float, Meta(ge=0, le=1, description="from 0, smooth, to 1, sharp and grainy")
     ] = 0.5
-    denoise: Annotated[bool, Meta(description="fade the noise that averaging leaves")] = True
+    denoise: Annotated[
+        bool, Meta(description="in photos, fade the noise that averaging leaves")
+    ] = True
     prefer_near: Annotated[
         bool, Meta(description="let near detail win where it crosses far detail")
     ] = False
@@ -46,10 +50,17 @@ class AdaptiveOptions(Options, frozen=True, kw_only=True):
 
 
 def fuse_adaptive(frames: AlignedStack, options: AdaptiveOptions, observer: Observer) -> Fusion:
+    if frames.is_specimen:
+        if options.refine:
+            opaque = Advice("if it is an opaque surface, use {subject}", subject="photo")
+            warn("not refined: a specimen's slices are not one scene going out of focus", opaque)
+        if not options.prefer_near and (glow := find_glow(frames.guide or frames)):
+            return choose_slices(frames, glow, observer)
+        options = replace(options, denoise=False, refine=False)  # its counts are data
     noise = _stack_noise(frames)
     guide_noise = _stack_noise(frames.guide) if frames.guide else noise
     needs_depth = observer.wants_maps or options.refine
-    record = ContrastRecord(len(frames), frames.shape) if needs_depth else None
+    record = _record(frames) if needs_depth else None
     blend, labels = _blend_frames(frames, options, guide_noise, observer, record)
     strength = 2 * (1 - options.sharpness) if options.denoise else 0
     grain, is_photo = GRAIN / (strength or 1), not frames.is_specimen
@@ -80,14 +91,15 @@ def measure_depth(frames: AlignedStack, image: Array, progress: Progress) -> Dep
     is_guided, frames = frames.guide is not None, frames.guide or frames
     noise, record, positions = (
         _stack_noise(frames),
-        ContrastRecord(len(frames), frames.shape),
+        _record(frames),
         range(len(frames)),
     )
     images = reporting(frames.planes(positions), "Measuring depth", len(frames), progress)
     for position, planes in enumerate(images):
         gain = float(frames.gains(position).mean())
-        focus = measure_focus(gaussian_pyramid(planes), noise, gain, None, record)
-        _keep(record, focus, frames, position)
+        gaussians = gaussian_pyramid(planes)
+        focus = measure_focus(gaussians, noise, gain, None, record)
+        _keep(record, gaussians, focus, frames, position)
     guide = _fused_guide(to_planes(image), None if is_guided else noise, record)
     return estimate_depth(record, guide, frames.indices, frames.shape)
 
@@ -101,7 +113,19 @@ def _fused_guide(planes: Array, noise: Noise | None, record: ContrastRecord) -> 
     return FusedGuide(image, finer.astype(np.float32), contrast)
 
 
-def _keep(record: ContrastRecord | None, focus: Focus, frames: AlignedStack, position: int) -> None:
+def _record(frames: AlignedStack) -> ContrastRecord:
+    return ContrastRecord(len(frames), frames.shape, is_specimen=frames.is_specimen)
+
+
+def _keep(
+    record: ContrastRecord | None,
+    gaussians: list[Array],
+    focus: Focus,
+    frames: AlignedStack,
+    position: int,
+) -> None:
+    if record is not None and record.signed:
+        record.signed.add(position, gaussians)
     if record is not None and focus.local is not None:
         record.add(
             position, focus.local, frames.coverage(position, record.size, 2**record.halvings)
@@ -127,7 +151,7 @@ def _blend_frames(
         deciding = gaussian_pyramid(next(guides)) if guides else gaussians
         gains = frames.gains(position)
         focus = measure_focus(deciding, guide_noise, float(gains.mean()), near_first, record)
-        _keep(record, focus, frames, position)
+        _keep(record, deciding, focus, frames, position)
         coverage = [
             frames.coverage(position, values.shape, 2**level)
             for level, values in enumerate(focus.levels, start=1)

@@ -27,13 +27,16 @@ _PASSES = 3  # frames that are left out may have hidden others that should be
 
 def decide(evidence: Evidence, settings: StackSettings) -> Plan:
     warnings = []
+    if settings.chosen_method.is_projection and settings.align == "auto":
+        settings = settings.but(align="none")
     if settings.align != "none" and not can_measure(evidence.preview_size):
         if settings.align != "auto":
             size = size_text(evidence.shape)
             warnings = [f"{evidence.name}: at {size}, is too narrow to align, so it is not"]
         settings = settings.but(align="none")
     subject, why = find_subject(evidence, settings.subject, matches=settings.align != "none")
-    plan = (_photo if subject == "photo" else _specimen)(evidence, settings)
+    is_bare = settings.chosen_method.is_projection and settings.align == "none"
+    plan = (_photo if subject == "photo" and not is_bare else _specimen)(evidence, settings)
     for reason in dict.fromkeys(plan.left_out.values()):
         first, *others = (
             evidence.names[i] for i in sorted(plan.left_out) if plan.left_out[i] == reason
@@ -42,6 +45,8 @@ def decide(evidence: Evidence, settings: StackSettings) -> Plan:
         warnings.append(f"{first}: {reason}, so it is left out{too}")
     return replace(
         plan,
+        subject=subject,
+        sharpest=max(plan.kept, key=evidence.detail.__getitem__),
         blank=_blank(evidence, subject, settings),
         reasons={"subject": why, **plan.reasons},
         warnings=(*map(FuselabWarning, warnings), *plan.warnings),

@@ -21,6 +21,8 @@ def undo_drift(
 ) -> tuple[Poses, str, FuselabWarning | None]:
     frames = list(range(len(evidence)))
     still = dict.fromkeys(frames, np.eye(3))
+    if evidence.provenance.is_plate and not insist:
+        return still, "an automated stage holds still while it steps through Z", None
     path = find_drift(ordered_map(lambda index: evidence.preview(index) ** evidence.power, frames))
     if not insist and _moves_like_a_camera(evidence):
         doubt = FuselabWarning(

@@ -94,6 +94,9 @@ def estimate_depth(
     centres = [np.mean(indices[group]) for group in groups]
     depth = np.interp(peak, range(len(groups)), centres).astype(np.float32)
     margin = rise - _least_rise(guide)
+    if record.signed:
+        crossing, reverses = record.signed.crossings()
+        depth[reverses] = np.interp(crossing[reverses], range(len(indices)), indices)
     depth = _doubled_along_outlines(depth, guide, (fused.finer - low) / (high - low or 1))
     depth, margin = (
         _enlarged(depth, record.halvings - 1, size),

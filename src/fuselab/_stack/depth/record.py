@@ -6,6 +6,7 @@ import numpy as np
 from ..._core.arrays import Array
 from ..._core.spool import Spool
 from ..._filters.pyramid import add_expanded, halved, reduce
+from .reversal import SignedDetail
 
 _MOST_PIXELS = 1_600_000
 _COARSE_WEIGHT = 0.24
@@ -20,14 +21,16 @@ class ContrastRecord:
     Attributes:
         halvings: How many times the frames' size was halved.
         samples: For each position, a few cells, which show how quickly the focus changes.
+        signed: What shows where a specimen's contrast reverses.
     """
 
-    def __init__(self, count: int, size: tuple[int, ...]) -> None:
+    def __init__(self, count: int, size: tuple[int, ...], *, is_specimen: bool) -> None:
         self.size, self.halvings = halved(size[:2]), 1
         while self.size[0] * self.size[1] > _MOST_PIXELS:
             self.size, self.halvings = halved(self.size), self.halvings + 1
         self.samples: dict[int, Array] = {}
         self._logs = Spool(count, self.size, np.uint16, _IN_MEMORY)
+        self.signed = SignedDetail(count, self.size, self.halvings) if is_specimen else None
 
     def __len__(self) -> int:
         return len(self._logs)

@@ -27,6 +27,7 @@ class Evidence:
         blank: Where a preview is transparent or padding, for the frames that have any such place.
         brightness: Each frame's mean level.
         sharpness: For each frame, the logarithm of its fine contrast in each part of the picture.
+        detail: For each frame, one number for the whole of its fine contrast.
         grain: For each frame, the sharpness that its noise alone can reach.
         noise: The standard deviation of a preview's pixel.
         bands: The axis along which a lamp's bands run, if there are any.
@@ -46,6 +47,7 @@ class Evidence:
     blank: Spool
     brightness: Array
     sharpness: Array
+    detail: Array
     grain: Array
     noise: float
     bands: int | None

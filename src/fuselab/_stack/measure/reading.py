@@ -12,6 +12,7 @@ from ..._core.memory import check_memory
 from ..._core.spool import Spool
 from ..._core.work import Progress, no_progress, ordered_map, reporting, thread_count
 from ..._filters.fill import filled_from_nearest
+from ..projections import slice_sharpness
 from ..sensor.search import SensorSearch
 from ..source import FrameSource
 from .bands import band_axis, without_bands
@@ -37,7 +38,7 @@ def measure(source: FrameSource, progress: Progress = no_progress) -> Evidence:
     thumbnails = Spool(count, small, np.uint16, _IN_MEMORY)
     sensor = SensorSearch(source, factor)
 
-    def look(index: int) -> tuple[float, float, Array, float]:
+    def look(index: int) -> tuple[float, float, Array, float, float]:
         pixels = source.preview(index, PREVIEW)
         sensor.see(index, pixels)
         gray = source.as_photo(to_gray(pixels))
@@ -48,10 +49,10 @@ def measure(source: FrameSource, progress: Progress = no_progress) -> Evidence:
         previews[index] = cv2.convertScaleAbs(gray, alpha=255 / peak)
         thumbnails[index] = np.minimum(256 * thumbnail(source, pixels, shrink) + 0.5, 2**16 - 1)
         brightness, noise = cv2.mean(gray)[0], _noise(gray)
-        return peak, brightness, _sharpness(gray, brightness, noise), noise
+        return peak, brightness, _sharpness(gray, brightness, noise), noise, slice_sharpness(pixels)
 
     looks = reporting(ordered_map(look, range(count)), "Aligning", count, progress)
-    peaks, brightness, sharpness, noise = map(np.array, zip(*looks, strict=True))
+    peaks, brightness, sharpness, noise, detail = map(np.array, zip(*looks, strict=True))
     starts = range(count - 1)[:: -(-(count - 1) // _SAMPLED)]
     bands = band_axis((thumbnails[i] / 256, thumbnails[i + 1] / 256) for i in starts)
 
@@ -73,6 +74,7 @@ def measure(source: FrameSource, progress: Progress = no_progress) -> Evidence:
         blank=blank,
         brightness=brightness,
         sharpness=sharpness,
+        detail=detail,
         grain=np.log(_NOISE_IN_DETAIL * np.square(noise / np.maximum(brightness, 1)) + _PLAIN),
         noise=float(np.quantile(noise, 0.25)),  # detail adds to it, in all but the blurred frames
         bands=bands,

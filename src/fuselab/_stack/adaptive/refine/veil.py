@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ...._core.arrays import Array
-from ...._core.errors import Advice, warn
+from ...._core.errors import warn
 from ...._core.work import reporting
 from ...._filters.pyramid import add_expanded, halved
 from ...fusion import AlignedStack, Observer
@@ -50,10 +50,6 @@ def lift_veil(
 
     ``moved`` is 1, at any size, where the frames show different things, which no blur explains.
     """
-    if aligned.is_specimen:
-        opaque = Advice("if it is an opaque surface, use {subject}", subject="photo")
-        warn("not refined: a specimen's slices are not one scene going out of focus", opaque)
-        return
     frames = SmallFrames(aligned, observer.progress)
     step = 2 ** (len(frames.sizes) - 1)
     positions = np.interp(depth[::step, ::step], aligned.indices, range(len(frames)))
