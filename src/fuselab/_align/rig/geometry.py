@@ -28,6 +28,21 @@ class Rig:
     model: str
     doubt: str | None = None
     """Why the transform may be wrong, if it may."""
+    lens: float = 0.0
+    """The thermal lens's barrel distortion, which ``straightened`` undoes before the matrix."""
+    error: float | None = None
+    """How many visible pixels the heat is expected to be off, if the rig was estimated."""
+
+    @property
+    def is_mirrored(self) -> bool:
+        return bool(np.linalg.det(self.matrix / self.matrix[2, 2]) < 0)
+
+    def to_visible(self, points: Array) -> Array:
+        """Of ``(N, 2)`` infrared points."""
+        return project(self.matrix, straightened(points, self.lens, self.ir_size))
+
+    def to_infrared(self, points: Array) -> Array:
+        return bent(project(np.linalg.inv(self.matrix), points), self.lens, self.ir_size)
 
     def check_sizes(
         self, ir_shape: tuple[int, ...], visible_shape: tuple[int, ...], name: str
@@ -66,6 +81,28 @@ def similarity(scale: float, degrees: float, source: Array, target: Array) -> Ar
     matrix = np.array([[turn.real, -turn.imag, 0], [turn.imag, turn.real, 0], [0, 0, 1]])
     matrix[:2, 2] = target - matrix[:2, :2] @ source
     return matrix
+
+
+def straightened(points: Array, lens: float, size: Size) -> Array:
+    """Where a perfect lens would show them: the corners move out by the share ``lens``."""
+    middle = centre(size)
+    reach = np.square(points - middle).sum(axis=-1, keepdims=True) / max(middle @ middle, 1)
+    return np.asarray(middle + (points - middle) * (1 + lens * np.minimum(reach, 1)))
+
+
+def bent(points: Array, lens: float, size: Size) -> Array:
+    """The inverse of ``straightened``, which beyond the corners only scales."""
+    if not lens:
+        return points
+    middle, radii = centre(size), np.linspace(0, 1, 257)
+    reach = np.linalg.norm(points - middle, axis=-1, keepdims=True) / max(np.hypot(*middle), 1)
+    growth = 1 + lens * radii**2
+    return np.asarray(middle + (points - middle) / np.interp(reach, radii * growth, growth))
+
+
+def mirror(size: Size) -> Array:
+    """The matrix that exchanges an image's left and right."""
+    return np.array([[-1.0, 0, size[1] - 1], [0, 1, 0], [0, 0, 1]])
 
 
 def fitted(ir_size: Size, visible_size: Size) -> Array:
