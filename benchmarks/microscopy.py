@@ -1,7 +1,6 @@
 """Simulated fluorescent volumes: false motion, and real drift."""
 
 import numpy as np
-from scipy import ndimage
 
 import fuselab
 from fuselab._core.arrays import Array

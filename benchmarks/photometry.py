@@ -1,7 +1,7 @@
 """How much of its best slice's noise-free light each simulated bead and nucleus keeps.
 
-Half the fields mix all brightnesses side by side. To measure another release, put its ``src`` folder
-on PYTHONPATH. Name methods to choose them.
+Half the fields mix all brightnesses side by side. To measure another release, put its
+``src`` folder on PYTHONPATH. Name methods to choose them.
 """
 
 import sys

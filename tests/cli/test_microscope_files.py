@@ -128,7 +128,7 @@ def test_a_lut_changes_no_value_and_is_kept(cli, dtype, lut):
     stack, notes = CUBE[0, 0, 0].astype(dtype), {"axes": "ZYX", "min": 10.0, "max": 200.0}
     tifffile.imwrite("a.tif", stack, imagej=True, metadata=notes, **lut)
     assert cli("stack", "a.tif", "-o", "out.tif").code == 0
-    counts = fuselab.fuse_stack(list(stack)).image
+    counts = fuselab.fuse_stack(list(stack), subject="specimen").image
     np.testing.assert_array_equal(fuselab.read("out.tif"), counts, strict=True)
     with tifffile.TiffFile("a.tif") as given, tifffile.TiffFile("out.tif") as out:
         np.testing.assert_array_equal(out.asarray(), counts)
@@ -220,7 +220,8 @@ def test_any_channel_name_leaves_the_metadata_valid(cli):
         assert imagej.imagej_metadata["Labels"] == expected
     notes = zarr.open_group("out.zarr", mode="r").attrs
     assert [channel["label"] for channel in notes["omero"]["channels"]] == expected
-    assert notes["fuselab"] == {"version": fuselab.__version__}
+    assert notes["fuselab"]["version"] == fuselab.__version__
+    assert notes["fuselab"]["settings"]["method"] == "adaptive"
 
 
 def test_a_field_or_a_well_of_a_plate_can_be_named(cli):

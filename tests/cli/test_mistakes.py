@@ -18,7 +18,8 @@ def stack_named(cli, names):
 @pytest.mark.parametrize("pattern", ["s-z0{z}-ch0{c}.tif", "s_t1Z{z}c{c}.tif", "C={c} Z={z}.tif"])
 def test_a_file_for_each_slice_and_channel(cli, pattern):
     names = [pattern.format(z=z, c=c) for z in range(3) for c in range(2)]
-    assert "channels or times may be blended" in stack_named(cli, names).err
+    assert stack_named(cli, names).code == 0
+    assert fuselab.read("out.tif").shape == (2, *PICTURE.shape)
 
 
 @pytest.mark.parametrize("pattern", ["s_z0{}_ch00.tif", "Z6_123{}.tif", "quartz1_{}.tif"])

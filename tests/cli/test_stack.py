@@ -53,7 +53,7 @@ def test_a_cut_off_file_is_named(cli, frames, suffix, kept):
         (["small.png", "small.png", "--method", "bs-qebif"], ["small.png", "patch"]),
         (["nan.tif", "nan.tif"], ["nan.tif", "NaN"]),
         (["in/2.png"], ["2.png", "two or more"]),
-        (["in", "--method", "best"], ["'best'", "bs-qebif"]),
+        (["in", "--method", "finest"], ["'finest'", "bs-qebif"]),
         (["in", "--align", "magic"], ["'magic'", "none"]),
         (["in", "--set", "progress=1"], ["no option 'progress'"]),
         (["in", "--set", "solver"], ["name=value"]),

@@ -30,7 +30,7 @@ def shoot(path, frame, clock):
 
 
 def results(folder="out"):
-    return sorted(path.name for path in Path(folder).glob("[!.]*"))
+    return sorted(path.name for path in Path(folder).glob("[!.]*") if path.suffix != ".csv")
 
 
 def test_a_failure_is_named_and_the_rest_finish(cli, folders):

@@ -38,7 +38,7 @@ def open_inputs(
     """Describe every frame without decoding it. The sources follow each other along Z.
 
     Files whose names show channels or time points are sorted into them, and those that show
-    several fields are refused. If the caller says that it ``is_photo``, only known exports' names count.
+    several fields are refused. For what ``is_photo``, only the names of known exports count.
     """
     axes = None if axes is None else checked_axes(axes)
     if is_array(sources):
