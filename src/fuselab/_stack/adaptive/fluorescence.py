@@ -59,7 +59,7 @@ def find_glow(frames: AlignedStack) -> Glow | None:
     noises, small, coarse, floors = [], [], [], []
     for position in np.unique(np.linspace(0, len(frames) - 1, _SAMPLED).round().astype(int)):
         frame = frames.original(position)
-        gray = frame.mean(axis=2, dtype=np.float32) if frame.ndim == 3 else np.float32(frame)
+        gray = frame.mean(axis=2, dtype=np.float32) if frame.ndim == 3 else frame.astype(np.float32)
         noises.append(noise_level(gray))
         small.append(block_means(gray, min(factor, height, width)))
         coarse.append(block_means(gray, cell))
