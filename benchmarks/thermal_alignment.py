@@ -1,10 +1,9 @@
-"""How well a known scale, shift and rotation of the infrared image is found, on MSRS and VIFB."""
+"""How well a known rig is found, and how well its warning tells, in simulation, MSRS and VIFB."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,13 +12,23 @@ import fuselab
 from common import DATA
 from fuselab._align.models import corners, project
 from fuselab._align.rig import Rig, estimate_rig
-from fuselab._align.rig.geometry import Size, centre, similarity
+from fuselab._align.rig.geometry import centre, distances, grid, magnification, overlap, similarity
 from fuselab._core.arrays import Array
 from fuselab._core.work import ordered_map
 from fuselab._simulate.night import night_pair
+from simulated_rigs import simulated_rig
 
 KINDS = ("smaller image", "black border", "replicated border")
 POOLED = 8
+RIG_SEEDS = range(1000, 1120)  # the constants were chosen on seeds under 1000
+
+
+class Placed(NamedTuple):
+    """Where an estimate puts the undisturbed infrared image's corners, and where they were."""
+
+    corners: Array
+    published: Array
+    doubted: bool
 
 
 def pairs(files: Sequence[Path]) -> Iterator[tuple[Array, Array]]:
@@ -46,24 +55,30 @@ def disturbed(ir: Array, kind: str, seed: int) -> tuple[Array, Array]:
     return image, matrix
 
 
-def corner_error(found: Array, truth: Array, size: Size) -> float:
-    """The mean over the undisturbed image's four corners, in visible pixels."""
-    misses = project(found, corners(size)) - project(truth, corners(size))
-    return float(np.linalg.norm(misses, axis=1).mean())
+def corner_error(found: Array, truth: Array) -> float:
+    """The mean over an image's four corners, in visible pixels."""
+    return float(np.linalg.norm(found - truth, axis=1).mean())
 
 
-def trial(images: Iterable[tuple[Array, Array]], seed: int) -> Rig:
+def placed(rig: Rig, disturbance: Array) -> Placed:
+    frame = corners(rig.visible_size)
+    return Placed(rig.to_visible(project(disturbance, frame)), frame, rig.doubt is not None)
+
+
+def trial(images: Iterable[tuple[Array, Array]], seed: int) -> Placed:
     """One estimate from pairs all disturbed in one way, with that disturbance taken out again."""
     cases = [(*disturbed(ir, KINDS[seed % len(KINDS)], seed), visible) for ir, visible in images]
-    rig = estimate_rig((ir, visible) for ir, _, visible in cases)
-    return replace(rig, matrix=rig.matrix @ cases[0][1])
+    return placed(estimate_rig((ir, visible) for ir, _, visible in cases), cases[0][1])
 
 
-def report(name: str, rigs: Sequence[Rig], truths: Iterable[Array] = repeat(np.eye(3))) -> None:
-    errors = np.array(
-        [corner_error(r.matrix, t, r.visible_size) for r, t in zip(rigs, truths, strict=False)]
-    )
-    doubted = np.array([rig.doubt is not None for rig in rigs])
+def undisturbed(files: Sequence[Path]) -> Placed:
+    return placed(estimate_rig(pairs(files)), np.eye(3))
+
+
+def report(name: str, rigs: Sequence[Placed], others: Sequence[Placed] = ()) -> None:
+    truths = [other.corners for other in others] or [rig.published for rig in rigs]
+    errors = np.array([corner_error(r.corners, t) for r, t in zip(rigs, truths, strict=True)])
+    doubted = np.array([rig.doubted for rig in rigs])
     bands = {"under 2": errors < 2, "2 to 5": (errors >= 2) & (errors <= 5), "over 5": errors > 5}
     bands["over 20"] = errors > 20
     counts = ", ".join(f"{doubted[at].sum()} of {at.sum()} {band}" for band, at in bands.items())
@@ -83,19 +98,32 @@ def single_pairs(dataset: str, files: Sequence[Path], every: int) -> None:
     print(f"  {(time.process_time() - start) / len(files):.2f} s of CPU a pair")
     # The published pairs are not exactly aligned. This takes their own offset out.
     names = sorted(set(files[::every]))
-    found = ordered_map(lambda file: estimate_rig(pairs([file])).matrix, names)
-    own = dict(zip(names, found, strict=True))
-    report(
-        "  against the undisturbed pair's estimate",
-        rigs[::every],
-        (own[file] for file in files[::every]),
-    )
-    both = sum(
-        corner_error(rig.matrix, own[file], rig.visible_size) < 2
-        and corner_error(rig.matrix, np.eye(3), rig.visible_size) > 5
-        for rig, file in zip(rigs[::every], files[::every], strict=True)
-    )
-    print(f"  {both} are under 2 px by this measure and over 5 by the first")
+    own = dict(zip(names, ordered_map(lambda file: undisturbed([file]), names), strict=True))
+    others = [own[file] for file in files[::every]]
+    report("  against the undisturbed pair's estimate", rigs[::every], others)
+
+
+def simulated_rigs() -> None:
+    """An error is the root mean square over what both cameras see, in thermal pixels."""
+
+    def outcome(seed: int) -> tuple[float, float, bool, float, float]:
+        ir, photo, truth = simulated_rig(seed)
+        rig = estimate_rig([(ir, photo)])
+        error = np.sqrt(np.square(distances(truth, rig, grid(overlap(truth)))).mean())
+        pixel = magnification(truth.matrix, truth.ir_size)
+        return error / pixel, (rig.error or 0) / error, bool(rig.doubt), truth.lens, rig.lens
+
+    errors, stated, doubted, lens, found = np.array(list(ordered_map(outcome, RIG_SEEDS))).T
+    print(f"simulated rigs, {len(errors)}: median {np.median(errors):.2f} thermal pixels")
+    bands = {"within 1": errors <= 1, "1 to 3": (errors > 1) & (errors <= 3), "over 3": errors > 3}
+    for band, at in bands.items():
+        print(f"  {band}: warned {doubted[at].sum():.0f} of {at.sum()}")
+    print(f"  the stated error is within a factor of 2 for {(abs(np.log2(stated)) <= 1).sum()}")
+    for kind, at in {"none": lens == 0, "over 0.1": lens > 0.1}.items():
+        print(
+            f"  true lens term {kind}: fitted for {(found[at] != 0).sum()} of {at.sum()}",
+            flush=True,
+        )
 
 
 def from_stored(files: Sequence[Path], width: int) -> None:
@@ -105,13 +133,16 @@ def from_stored(files: Sequence[Path], width: int) -> None:
     truth = similarity(step, 0, centre(size), centre(photos[0].shape[:2]))
     start = similarity(1, 0, np.zeros(2), np.array([20, -12])) @ truth
 
+    frame = corners(size)
+
     def estimate(ir: Array, photo: Array) -> Array:
         small = cv2.resize(ir, size[::-1], interpolation=cv2.INTER_AREA)
-        return estimate_rig([(small, photo)], start=start).matrix
+        return estimate_rig([(small, photo)], start=start).to_visible(frame)
 
-    errors = np.array([corner_error(m, truth, size) for m in map(estimate, irs, photos)])
-    before = corner_error(start, truth, size)
-    unrelated = [not np.allclose(m, start) for m in map(estimate, irs, photos[::-1])]
+    right, stored = project(truth, frame), project(start, frame)
+    errors = np.array([corner_error(found, right) for found in map(estimate, irs, photos)])
+    before = corner_error(stored, right)
+    unrelated = [not np.allclose(found, stored) for found in map(estimate, irs, photos[::-1])]
     print(
         f"from a stored alignment, {width}x{size[0]}, {len(irs)}: median {np.median(errors):.1f} px"
         f", {(errors < before - 0.01).sum()} better, {(errors > before + 0.01).sum()} worse; "
@@ -121,18 +152,19 @@ def from_stored(files: Sequence[Path], width: int) -> None:
 
 
 def main() -> None:
+    simulated_rigs()
     for width in (160, 80, 32):
         from_stored(held_out("msrs")[::12], width)
     single_pairs("vifb", [file for file in held_out("vifb") for _ in KINDS], every=1)
-    single_pairs("msrs", held_out("msrs")[::2], every=4)
+    single_pairs("msrs", held_out("msrs")[::6], every=2)
     report("simulated", list(ordered_map(lambda seed: trial([night_pair(seed)], seed), range(12))))
     files = held_out("msrs")
     groups = len(files) // POOLED
     rigs = [trial(pairs(files[seed::groups]), seed) for seed in range(0, groups, 5)]
     report(f"msrs, {POOLED} pairs at a time", rigs)
-    whole = estimate_rig(pairs(files))
+    whole = undisturbed(files)
     report("msrs, undisturbed, all pairs at once", [whole])
-    report(f"msrs, {POOLED} at a time, against that", rigs, repeat(whole.matrix))
+    report(f"msrs, {POOLED} at a time, against that", rigs, [whole] * len(rigs))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import pytest
 
 import fuselab
 from fuselab import FuselabError
-from fuselab._align.rig import estimate_rig
+from fuselab._align.rig import MIRRORED, estimate_rig
 from fuselab._align.rig.patches import correlate_cells
 from fuselab._align.rig.views import MOST_PAIRS, sample_pairs
 
@@ -37,10 +37,8 @@ def dense(matrix, seed=0):
 
 
 def error(rig, matrix, frame=FRAME):
-    found, true = (
-        cv2.perspectiveTransform(frame, np.array(m, float)) for m in (rig.matrix, matrix)
-    )
-    return np.linalg.norm(found - true, axis=2).mean()
+    true = cv2.perspectiveTransform(frame, np.array(matrix, float))[0]
+    return np.linalg.norm(rig.to_visible(frame[0]) - true, axis=1).mean()
 
 
 @pytest.mark.parametrize("model", ["translation", "affine"])
@@ -53,8 +51,91 @@ def test_a_model_is_found_when_asked_for(model):
 @pytest.mark.parametrize("model", ["similarity", "affine", "homography"])
 def test_auto_takes_the_simplest_model_that_fits(model):
     rig = estimate_rig(dense(TRUTHS[model], seed) for seed in range(2))
-    assert (rig.model, rig.doubt) == (model, None)
+    assert (rig.model, rig.doubt, rig.lens) == (model, None, 0)
     assert error(rig, TRUTHS[model]) < 0.5
+
+
+def through_lens(lens):
+    """A pair whose thermal lens distorts, and each thermal pixel's true place in the photo."""
+    heat, light = dense([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
+    offsets = np.dstack(np.indices((120, 160))[::-1]) - [79.5, 59.5]
+    growth = 1 + lens * np.square(offsets).sum(axis=2, keepdims=True) / (79.5**2 + 59.5**2)
+    places = (0.8 * offsets * growth + [81, 58]).astype(np.float32)
+    return cv2.remap(heat, places, None, cv2.INTER_CUBIC), light, 2 * places + 0.5
+
+
+@pytest.mark.parametrize("lens", [-0.1, 0.2])
+def test_a_lens_that_distorts_is_measured(lens):
+    ir, visible, places = through_lens(lens)
+    rig = estimate_rig([(ir, visible)])
+    found = rig.to_visible(np.dstack(np.indices(ir.shape)[::-1]).reshape(-1, 2))
+    assert rig.lens == pytest.approx(lens, abs=0.02)
+    assert np.linalg.norm(found - places.reshape(-1, 2), axis=1).mean() < 0.5
+    assert (rig.model, rig.doubt) == ("similarity", None)
+
+
+def test_a_named_model_gets_no_lens_and_states_the_larger_error():
+    pairs = [through_lens(0.2)[:2]]
+    plain = estimate_rig(pairs, "affine")
+    assert plain.lens == 0
+    assert plain.error > 2 * estimate_rig(pairs).error
+
+
+def test_a_large_error_is_stated_in_the_doubt():
+    y, x = np.indices((120, 160), np.float32)
+    bowed = x + 11 * (y / 60 - 1) ** 2
+    pairs = [dense(TRUTHS["similarity"], seed) for seed in range(3)]
+    rig = estimate_rig(
+        ((cv2.remap(ir, bowed, y, cv2.INTER_LINEAR), visible) for ir, visible in pairs),
+        "similarity",
+    )
+    assert rig.doubt.startswith("parts of the scene disagree")
+    assert rig.doubt.endswith(f"about {rig.error:.0f} visible pixels")
+
+
+FLIPPED = TRUTHS["similarity"] @ np.array([[-1, 0, 159], [0, 1, 0], [0, 0, 1]])
+GUESS = np.array([[1.7, 0, 24.35], [0, 1.7, 18.35], [0, 0, 1]])
+
+
+@pytest.mark.parametrize("known", [{}, {"guess": GUESS}])
+def test_a_mirrored_sensor_is_named_and_then_placed(known):
+    pairs = [dense(FLIPPED)]
+    unaware = estimate_rig(pairs, **known)
+    assert (unaware.doubt, unaware.is_mirrored) == (MIRRORED, False)
+    rig = estimate_rig(pairs, mirrored=True, **known)
+    assert (rig.model, rig.doubt) == ("similarity", None)
+    assert error(rig, FLIPPED) < 0.5
+
+
+def test_a_stored_alignment_is_mirrored_once():
+    pairs = [(np.zeros((120, 160)), dense(FLIPPED)[1])]
+    for start in (np.array(TRUTHS["similarity"], float), FLIPPED):
+        rig = estimate_rig(pairs, start=start, mirrored=True)
+        assert rig.matrix == pytest.approx(FLIPPED)
+        assert rig.model == "similarity"
+
+
+@pytest.mark.parametrize("guess", [GUESS, [[0.7, 0, 104], [0, 0.7, 78], [0, 0, 1]]])
+def test_a_guess_gives_way_to_the_images(guess):
+    rig = estimate_rig([dense(TRUTHS["similarity"])], guess=np.array(guess))
+    assert rig.doubt is None
+    assert error(rig, TRUTHS["similarity"]) < 0.5
+
+
+def test_a_guess_finds_a_view_too_narrow_for_the_wide_search():
+    visible = cv2.copyMakeBorder(dense(np.eye(3))[1], 240, 240, 320, 320, cv2.BORDER_REPLICATE)
+    truth = [[1.2, 0, 390], [0, 1.2, 280], [0, 0, 1]]
+    guess = np.array([[1.3, 0, 376], [0, 1.3, 282], [0, 0, 1]])
+    rig = estimate_rig([(dense(shifted(truth, -320, -240))[0], visible)], guess=guess)
+    assert error(rig, truth) < 1
+
+
+@pytest.mark.parametrize("kind", ["unrelated", "flat", "tiny"])
+def test_with_nothing_to_match_the_guess_is_used_and_doubted(kind):
+    ir = {"unrelated": dense(np.eye(3), 1)[0], "flat": np.zeros((120, 160)), "tiny": np.eye(8)}
+    rig = estimate_rig([(ir[kind], dense(np.eye(3))[1])], guess=GUESS)
+    assert np.array_equal(rig.matrix, GUESS)
+    assert "placed by the lenses' focal lengths only" in rig.doubt
 
 
 def test_the_infrared_camera_may_see_more():
@@ -80,7 +161,8 @@ def test_many_pairs_find_what_one_cannot():
 
 
 def test_unrelated_images_are_doubted():
-    assert estimate_rig([(dense(np.eye(3), 1)[0], dense(np.eye(3))[1])]).doubt
+    doubt = estimate_rig([(dense(np.eye(3), 1)[0], dense(np.eye(3))[1])]).doubt
+    assert doubt not in (None, MIRRORED)
 
 
 def test_a_repeating_pattern_is_doubted():

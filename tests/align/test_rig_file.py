@@ -8,12 +8,15 @@ from fuselab._align.rig import Rig, read_rig, write_rig
 from fuselab._io.output import Drafts
 
 STORED = {
-    "version": 1,
+    "version": 2,
     "ir": {"width": 160, "height": 120},
     "visible": {"width": 640, "height": 480},
     "matrix": [[4, 0, 1.5], [0, 4, 1.5], [0, 0, 1]],
     "model": "similarity",
     "doubt": None,
+    "lens": 0.1,
+    "mirrored": False,
+    "error": 1.5,
 }
 
 
@@ -29,13 +32,23 @@ def save(path, rig):
 
 
 def test_a_rig_comes_back_exactly(tmp_path):
-    matrix = np.array([[10 / 3, 0.1, 7.3], [-0.1, 3.3, 1e-7], [1e-5, -2e-5, 1]])
-    rig = Rig(matrix, (120, 160), (480, 640), "homography", "it was dark")
+    matrix = np.array([[-10 / 3, 0.1, 607.3], [0.1, 3.3, 1e-7], [1e-5, -2e-5, 1]])
+    rig = Rig(matrix, (120, 160), (480, 640), "homography", "it was dark", 1 / 7, 2.25)
     save(tmp_path / "rig.json", rig)
     back = read_rig(tmp_path / "rig.json")
     assert np.array_equal(back.matrix, matrix)
     assert (back.ir_size, back.visible_size) == ((120, 160), (480, 640))
     assert (back.model, back.doubt) == ("homography", "it was dark")
+    assert (back.lens, back.is_mirrored, back.error) == (1 / 7, True, 2.25)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_sizes_and_a_matrix_are_enough(tmp_path, version):
+    least = {"version": version, "ir": STORED["ir"], "visible": STORED["visible"]}
+    least["matrix"] = [[-4, 0, 637.5], [0, 4, 1.5], [0, 0, 1]]
+    (tmp_path / "rig.json").write_text(json.dumps(least))
+    rig = read_rig(tmp_path / "rig.json")
+    assert (rig.lens, rig.is_mirrored, rig.error) == (0, True, None)
 
 
 def test_the_format_is_the_documented_one(tmp_path):
@@ -59,7 +72,7 @@ def test_a_file_saved_by_notepad_opens(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 2, "matrix": "elsewhere"}, "version 2.*upgrade"),
+        ({"version": 3, "matrix": "elsewhere"}, "version 3.*upgrade"),
         ({"matrix": [[4, 0, 0], [0, 4, 0]]}, "matrix"),
         ({"matrix": [[4, 2, 0], [2, 1, 0], [0, 0, 1]]}, "singular"),
         ({"matrix": [[0, 0, 0]] * 3}, "infinity"),
@@ -68,6 +81,11 @@ def test_a_file_saved_by_notepad_opens(tmp_path):
         ({"matrix": [[4, 0, 900], [0, 4, 0], [0, 0, 1]]}, "outside"),
         ({"ir": {"width": 0, "height": 120}}, "width"),
         ({"model": "spline"}, "spline"),
+        ({"lens": -0.3}, "lens"),
+        ({"lens": 0.6}, "lens"),
+        ({"error": -1}, "error"),
+        ({"mirrored": True}, "mirrored is true.*does not mirror"),
+        ({"matrix": [[-4, 0, 637.5], [0, 4, 1.5], [0, 0, 1]]}, "mirrored is false.*mirrors"),
     ],
 )
 def test_a_wrong_field_is_named(tmp_path, changes, cause):

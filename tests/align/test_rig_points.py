@@ -21,11 +21,11 @@ def through(model, points=POINTS):
 
 @pytest.fixture
 def fit(tmp_path):
-    def run(ir, visible, model="auto"):
+    def run(ir, visible, model="auto", **options):
         path = tmp_path / "points.csv"
         header = "ir_x,ir_y,visible_x,visible_y"
         np.savetxt(path, np.hstack([ir, visible]), "%.6f", ",", header=header, comments="")
-        return rig_from_points(path, *SIZES, model)
+        return rig_from_points(path, *SIZES, model, **options)
 
     return run
 
@@ -51,6 +51,32 @@ def test_one_wrong_point_is_named(fit, count, wrong):
     visible = through("similarity")[:count]
     visible[wrong] += [120, -60]
     assert f"line {wrong + 2} fits worst" in fit(POINTS[:count], visible).doubt
+
+
+@pytest.mark.parametrize(("count", "mirrored"), [(2, True), (3, False), (7, False), (7, True)])
+def test_a_mirrored_sensor_needs_only_a_similarity(fit, count, mirrored):
+    truth = np.array([[-7, 0.3, 1300], [0.3, 7, 140], [0, 0, 1]])
+    visible = cv2.perspectiveTransform(POINTS[None], truth)[0]
+    rig = fit(POINTS[:count], visible[:count], mirrored=mirrored)
+    assert rig.matrix == pytest.approx(truth, abs=1e-4)
+    assert (rig.model, rig.doubt) == ("similarity", None)
+
+
+def test_points_on_one_line_do_not_show_a_mirror(fit):
+    line = np.array([[10, 60], [80, 60.3], [150, 60]])
+    assert not fit(line, np.array([[100, 600], [800, 597], [1500, 600]])).is_mirrored
+
+
+def test_the_stated_error_is_the_true_one_on_average(fit):
+    random = np.random.default_rng(0)
+    anywhere = random.uniform(0, [159, 119], (200, 2))
+    stated, true = [], []
+    for _ in range(40):
+        rig = fit(POINTS, through("similarity") + random.normal(0, 5, POINTS.shape), "similarity")
+        stated.append(rig.error**2)
+        true.append(np.square(rig.to_visible(anywhere) - through("similarity", anywhere)).sum(1))
+    assert np.sqrt(np.mean(stated)) == pytest.approx(np.sqrt(np.mean(true)), rel=0.2)
+    assert fit(POINTS[:2], through("similarity")[:2]).error is None
 
 
 def test_too_little_evidence_is_doubted(fit):

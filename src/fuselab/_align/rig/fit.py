@@ -3,18 +3,18 @@
 No patch picks a shift of its own. Across the two kinds of camera most would pick wrongly, whereas
 in a sum their chance peaks cancel and the true one adds up.
 
-Lens distortion and parallax bend the true shifts away from any matrix. A matrix fitted directly
+Parallax and the lenses' finer faults bend the true shifts away from any rig. A rig fitted directly
 locks on to the part of the scene with most edges and errs elsewhere, so the fit may bend too, and
-the result is the matrix nearest to it over the whole overlap.
+the result is the rig nearest to it over the whole overlap.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..._core.arrays import Array
 from ..models import project
-from .geometry import motions, moved, to_unit
+from .geometry import LENS_RANGE, Rig, motions, moved, straightened, to_unit
 from .patches import Patches
 
 _SMOOTHINGS = (2.0, 1.7, 1.4, 1.2, 1.0, 0.9, 0.9, 0.9)  # canvas pixels, one for each Newton step
@@ -27,26 +27,31 @@ _SPLITS = 8
 
 @dataclass(frozen=True)
 class Fit:
-    matrix: Array
+    rig: Rig
     score: float
     """The summed correlation, in standard deviations of a sum at chance positions."""
     density: float
     """The correlation for each canvas pixel."""
-    halves: list[Array]
-    """The matrices from random halves of the scene."""
+    halves: list[Rig]
+    """The fits to random halves of the scene."""
+    unseen: Array
+    """Each block's correlation under the halves that left it out."""
+    misfit: float
+    """How many visible pixels the bend, which the rig cannot follow, typically amounts to."""
 
 
 def fit_roughly(patches: Patches, model: str) -> Fit:
     """With no bend and no halves: enough to tell candidates apart."""
     count = len(patches.centres)
-    return _fit(patches, model, np.zeros((count, 2, 0)), np.ones((1, count)))
+    return _fit(patches, model, np.zeros((count, 2, 0)), np.ones((1, count)), lens=False)
 
 
-def fit_closely(patches: Patches, model: str) -> Fit:
+def fit_closely(patches: Patches, model: str, *, lens: bool = False) -> Fit:
+    """With ``lens``, the radial term is fitted too."""
     strength = np.sqrt(np.square(patches.surfaces).mean(axis=(1, 2))) + 1e-9
     weights = (strength / strength.mean() + 0.2) ** -_EVENNESS
     weights /= np.sqrt(np.square(weights * strength).mean())
-    return _fit(patches, model, _bends(patches), weights * _whole_and_halves(patches))
+    return _fit(patches, model, _bends(patches), weights * _whole_and_halves(patches), lens=lens)
 
 
 def score_unmoved(patches: Patches) -> float:
@@ -62,23 +67,53 @@ def _chance(patches: Patches) -> float:
     return float(np.sqrt(np.square(patches.surfaces).mean() * len(patches.centres)) + 1e-9)
 
 
-def _fit(patches: Patches, model: str, bends: Array, weights: Array) -> Fit:
+def _fit(patches: Patches, model: str, bends: Array, weights: Array, *, lens: bool) -> Fit:
     rigid = motions(model, project(to_unit(patches.size), patches.centres))
-    shifts = _climb(patches, rigid, bends, weights)
-    nearest = np.linalg.lstsq(np.concatenate(rigid), np.concatenate(shifts))[0]
+    radial = _radial(patches)
+    free = np.concatenate([rigid, radial], axis=2) if lens else rigid
+    shifts = _climb(patches, free, bends, weights)
+    lenses = np.full(len(weights), patches.rig.lens)
+    if lens:
+        lenses = np.clip(lenses + _nearest(free, shifts)[-1] / max(patches.size), *LENS_RANGE)
+    by_lens = radial * (lenses - patches.rig.lens) * max(patches.size)
+    nearest = _nearest(rigid, shifts - by_lens)
+    followed = rigid @ nearest + by_lens
+
     frame = to_unit(patches.size) @ patches.to_canvas
-    matrix, *halves = (
-        np.linalg.inv(moved(model, parameters * 2 / max(patches.size)) @ frame)
-        @ (frame @ patches.matrix)
-        for parameters in nearest.T
-    )
-    total = _total(patches, (rigid @ nearest)[:, :, :1])
+    rigs = []
+    for parameters, term in zip(nearest.T, lenses, strict=True):
+        change = moved(model, parameters * 2 / max(patches.size))
+        matrix = np.linalg.inv(change @ frame) @ frame @ patches.rig.matrix
+        rigs.append(
+            replace(patches.rig, matrix=matrix / matrix[2, 2], model=model, lens=float(term))
+        )
+    matches = patches.smoothed(followed, _SMOOTHINGS[-1])[:, :, 0, 0]
+    total = float(matches[0].sum())
+    unseen = (matches * (weights[0] - weights)).sum(axis=0) / _SPLITS
+    bend = np.sqrt(np.square(shifts - followed)[:, :, 0].sum(axis=1).mean())
     return Fit(
-        matrix / matrix[2, 2],
+        rigs[0],
         score=total / _chance(patches),
         density=float(total / np.prod(patches.size)),
-        halves=halves,
+        halves=rigs[1:],
+        unseen=np.bincount(_blocks(patches), unseen, _BLOCKS**2),
+        misfit=float(bend / patches.to_canvas[0, 0]),
     )
+
+
+def _nearest(design: Array, shifts: Array) -> Array:
+    return np.asarray(np.linalg.lstsq(np.concatenate(design), np.concatenate(shifts))[0])
+
+
+def _radial(patches: Patches) -> Array:
+    """How each patch's shift grows with the lens term, in the canvas's longer sides."""
+    rig, step = patches.rig, 1e-3
+    seen = rig.to_infrared(project(np.linalg.inv(patches.to_canvas), patches.centres))
+    before, after = (
+        project(patches.to_canvas @ rig.matrix, straightened(seen, lens, rig.ir_size))
+        for lens in (rig.lens, rig.lens + step)
+    )
+    return np.asarray((before - after)[:, :, None] / (step * max(patches.size)))
 
 
 def _climb(patches: Patches, rigid: Array, bends: Array, weights: Array) -> Array:
@@ -115,7 +150,11 @@ def _bends(patches: Patches) -> Array:
 
 def _whole_and_halves(patches: Patches) -> Array:
     """Rows of 0 and 1. Neighbouring patches err together, so they are left out in blocks."""
-    x, y = (patches.centres * _BLOCKS // patches.size[::-1]).astype(int).T
     alternate = np.tile(np.arange(_BLOCKS**2) % 2, (_SPLITS, 1))
-    chosen = np.random.default_rng(0).permuted(alternate, axis=1)[:, y * _BLOCKS + x]
-    return np.vstack([np.ones(len(x)), chosen, 1 - chosen])
+    chosen = np.random.default_rng(0).permuted(alternate, axis=1)[:, _blocks(patches)]
+    return np.vstack([np.ones(len(patches.centres)), chosen, 1 - chosen])
+
+
+def _blocks(patches: Patches) -> Array:
+    x, y = (patches.centres * _BLOCKS // patches.size[::-1]).astype(int).T
+    return np.asarray(y * _BLOCKS + x)

@@ -14,6 +14,7 @@ Size = tuple[int, int]
 """Height and width."""
 
 RIG_MODELS = tuple(name for name in MODELS if name != "none")
+LENS_RANGE = (-0.25, 0.5)  # below -1/3, a lens would fold the picture over
 _MOST_SQUEEZED = 20  # one axis against the other; no pair of cameras comes near it
 
 
@@ -68,7 +69,11 @@ def simplest_model(matrix: Array) -> str:
     (a, b, _), (c, d, _), tilt = matrix / matrix[2, 2]
     if np.abs(tilt[:2]).max() > 1e-12:
         return "homography"
-    return "similarity" if np.allclose([a, b], [d, -c]) else "affine"
+    return (
+        "similarity"
+        if np.allclose([a, b], np.sign(a * d - b * c) * np.array([d, -c]))
+        else "affine"
+    )
 
 
 def centre(size: Size) -> Array:
@@ -144,10 +149,22 @@ def magnification(matrix: Array, size: Size) -> float:
     return float(np.sqrt(abs(np.linalg.det(np.array(steps) - middle))))
 
 
-def overlap(matrix: Array, ir_size: Size, visible_size: Size) -> tuple[Array, Array]:
+def overlap(rig: Rig) -> tuple[Array, Array]:
     """The top left and bottom right of the visible image's part that the infrared one covers."""
-    outline = np.clip(project(matrix, corners(ir_size)), 0, corners(visible_size)[2])
+    outline = np.clip(rig.to_visible(corners(rig.ir_size)), 0, corners(rig.visible_size)[2])
     return outline.min(axis=0), outline.max(axis=0)
+
+
+def grid(box: tuple[Array, Array], count: int = 7) -> Array:
+    """``count`` by ``count`` points, from a box's top left corner to its bottom right."""
+    low, high = box
+    shares = np.indices((count, count)).reshape(2, -1).T / (count - 1)
+    return np.asarray(low + shares * (high - low))
+
+
+def distances(rig: Rig, other: Rig, points: Array) -> Array:
+    """How far ``other`` moves the heat that ``rig`` puts at these visible points."""
+    return np.asarray(np.linalg.norm(other.to_visible(rig.to_infrared(points)) - points, axis=1))
 
 
 def flaw(matrix: Array, ir_size: Size, visible_size: Size) -> str | None:

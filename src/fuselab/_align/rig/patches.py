@@ -1,13 +1,13 @@
 """How well each patch of the two images matches at each small shift."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..._core.arrays import Array
 from ..._core.work import ordered_map
-from .geometry import Size, centre, magnification, overlap, similarity
+from .geometry import Rig, Size, centre, magnification, overlap, similarity
 from .views import Pair
 
 _MOST_ENLARGED = 1.3  # canvas pixels to a pixel of the coarser image
@@ -19,7 +19,7 @@ _PATCHES_ACROSS = 16
 class Patches:
     """Correlations around one transform, on a canvas that shows where the images overlap."""
 
-    matrix: Array
+    rig: Rig
     to_canvas: Array
     """From the visible image."""
     size: Size
@@ -40,12 +40,11 @@ class Patches:
         return np.asarray((down @ self.surfaces[:, None] @ across.swapaxes(2, 3)).swapaxes(0, 1))
 
 
-def measure(pairs: list[Pair], matrix: Array, side: float, reach: int) -> Patches:
+def measure(pairs: list[Pair], rig: Rig, side: float, reach: int) -> Patches:
     """Sum the pairs' correlations, on a canvas of at most ``side`` squared pixels."""
-    ir_size, visible_size = pairs[0][0].size, pairs[0][1].size
-    low, high = overlap(matrix, ir_size, visible_size)
+    low, high = overlap(rig)
     extent = np.maximum(high - low, 1)
-    coarser_pixel = max(1, magnification(matrix, ir_size))
+    coarser_pixel = max(1, magnification(rig.matrix, rig.ir_size))
     across = np.sqrt(extent.prod())
     scale = np.clip(_MOST_ENLARGED / coarser_pixel, _LEAST_SIDE / across, side / across)
     cell = max(4, round(scale * across / _PATCHES_ACROSS))
@@ -56,15 +55,16 @@ def measure(pairs: list[Pair], matrix: Array, side: float, reach: int) -> Patche
     to_padded = similarity(scale, 0, (low + high) / 2, centre(padded))
 
     def surfaces(pair: Pair) -> Array:
-        ir, visible = pair[0].edges(to_padded @ matrix, padded), pair[1].edges(to_canvas, size)
+        heat = replace(pair[0], lens=rig.lens)
+        ir, visible = heat.edges(to_padded @ rig.matrix, padded), pair[1].edges(to_canvas, size)
         # Else a shift would gain by covering more, and the infrared image would come out too large.
-        covered = pair[0].covers(to_padded @ matrix, padded, reach)
+        covered = heat.covers(to_padded @ rig.matrix, padded, reach)
         visible[~covered[reach:-reach, reach:-reach]] = 0
         return correlate_cells(visible, ir, cell)
 
     total = np.asarray(sum(ordered_map(surfaces, pairs)))
     centres = (np.indices((rows, columns))[::-1].reshape(2, -1).T + 0.5) * cell - 0.5
-    return Patches(matrix, to_canvas, size, centres, total)
+    return Patches(rig, to_canvas, size, centres, total)
 
 
 def correlate_cells(still: Array, padded: Array, cell: int) -> Array:

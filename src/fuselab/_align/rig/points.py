@@ -14,7 +14,9 @@ from .geometry import (
     Size,
     fitted,
     flaw,
+    grid,
     magnification,
+    mirror,
     models_to_try,
     motions,
     moved,
@@ -27,17 +29,26 @@ _CLICK_PIXELS = 3  # how far off a point may be, in pixels of the coarser image,
 _CLICK_SHARE = 0.005  # or as a share of the visible image's longer side
 _DOUBTFUL_LEVERAGE = 10  # pixels that a corner moves for each pixel of error in the points
 _DEGENERATE_LEVERAGE = 200
+_MIRROR_GAIN, _MIRROR_MARGIN = 3, 0.05  # the margin is in half the visible image's longer side
 
 
-def rig_from_points(path: Path, ir_size: Size, visible_size: Size, model: str = "auto") -> Rig:
-    """The least-squares fit to a CSV file's pairs. ``auto`` is the simplest that predicts them."""
+def rig_from_points(
+    path: Path, ir_size: Size, visible_size: Size, model: str = "auto", *, mirrored: bool = False
+) -> Rig:
+    """The least-squares fit to a CSV file's pairs. ``auto`` is the simplest that predicts them.
+
+    Three points can show that the sensor is mirrored. With fewer, ``mirrored`` has to say so.
+    """
     models = models_to_try(model)
     ir_size, visible_size = (ir_size[0], ir_size[1]), (visible_size[0], visible_size[1])
     rows, ir, visible = _read_points(path, ir_size, visible_size)
     # In these coordinates every model starts from the fitted infrared image.
     visible_to_unit = to_unit(visible_size)
     ir_to_unit = visible_to_unit @ fitted(ir_size, visible_size)
-    source, target = project(ir_to_unit, ir), project(visible_to_unit, visible)
+    target = project(visible_to_unit, visible)
+    if mirrored or _look_mirrored(project(ir_to_unit, ir), target):
+        ir_to_unit = ir_to_unit @ mirror(ir_size)
+    source = project(ir_to_unit, ir)
     frame = project(ir_to_unit, corners(ir_size))
     chosen = _choose(source, target, frame, max(visible_size)) if model == "auto" else models[0]
 
@@ -47,7 +58,7 @@ def rig_from_points(path: Path, ir_size: Size, visible_size: Size, model: str = 
             f"{path}: the {chosen} model needs {needed} point pairs, and this has {len(rows)}",
             "add some, or choose a simpler model",
         )
-    leverage = _leverage(chosen, source, frame)
+    leverage = _leverages(chosen, source, frame).max()
     if leverage > _DEGENERATE_LEVERAGE:
         raise FuselabError(
             f"{path}: the points lie in one place or on one line, which does not fix the "
@@ -71,7 +82,22 @@ def rig_from_points(path: Path, ir_size: Size, visible_size: Size, model: str = 
         doubt = "the points are too close together, or to one line, to place the image's corners"
     elif model == "auto" and len(rows) == 1:
         doubt = "one point gives no scale, so both cameras are taken to have one field of view"
-    return Rig(matrix / matrix[2, 2], ir_size, visible_size, chosen, doubt)
+    error = None
+    if spare := len(rows) - needed:
+        spread = _leverages(
+            chosen, source, project(ir_to_unit, grid((np.zeros(2), corners(ir_size)[2])))
+        )
+        error = float(np.sqrt(np.square(misses).sum() / spare * np.square(spread).mean()))
+    return Rig(matrix / matrix[2, 2], ir_size, visible_size, chosen, doubt, error=error)
+
+
+def _look_mirrored(source: Array, target: Array) -> bool:
+    """Points on one line fit either way, so the mirror has to win clearly."""
+    plain, flipped = (
+        np.linalg.norm(project(_fit("similarity", points, target), points) - target)
+        for points in (source, source * [-1, 1])
+    )
+    return bool(plain > _MIRROR_GAIN * flipped + _MIRROR_MARGIN)
 
 
 def _read_points(path: Path, ir_size: Size, visible_size: Size) -> tuple[list[Row], Array, Array]:
@@ -118,7 +144,7 @@ def _choose(source: Array, target: Array, frame: Array, pixels: int) -> str:
         error = _left_out_error(chosen, source, target)
         if (
             error * pixels / 2 > 0.5
-            and _leverage(richer, source, frame) < _DOUBTFUL_LEVERAGE
+            and _leverages(richer, source, frame).max() < _DOUBTFUL_LEVERAGE
             and _left_out_error(richer, source, target) < error / 2
         ):
             chosen = richer
@@ -151,10 +177,10 @@ def _odd_one(model: str, source: Array, target: Array) -> int:
     return int(misses.sum(axis=1).argmin())
 
 
-def _leverage(model: str, source: Array, frame: Array) -> float:
-    """The worst corner's standard error, for errors of 1 in the points."""
+def _leverages(model: str, source: Array, places: Array) -> Array:
+    """Each place's standard error, for errors of 1 in the points."""
     design = np.concatenate(motions(model, source))
     covariance = np.linalg.inv(design.T @ design + 1e-12 * np.eye(design.shape[1]))
-    at_corners = motions(model, frame)
-    variances = np.einsum("cip,pq,ciq->c", at_corners, covariance, at_corners) / 2
-    return float(np.sqrt(np.abs(variances).max()))
+    at_places = motions(model, places)
+    variances = np.einsum("cip,pq,ciq->c", at_places, covariance, at_places) / 2
+    return np.asarray(np.sqrt(np.abs(variances)))

@@ -26,18 +26,18 @@ class Candidate:
     score: float
 
 
-def search(pairs: list[Pair], start: Array | None, *, shift_only: bool) -> list[Candidate]:
+def search(pairs: list[Pair], middle: Array, *, widely: bool, shift_only: bool) -> list[Candidate]:
     """The transforms at the highest few peaks of the pairs' summed correlation, best first.
 
-    They are sought around ``start``, or else around the fitted infrared image.
+    They are sought around ``middle``, which for a wide search is the fitted infrared image.
     """
     sizes = pairs[0][0].size, pairs[0][1].size
-    middle, zooms = (fitted(*sizes), _ZOOMS) if start is None else (start, _ZOOMS_FROM_START)
+    zooms = _ZOOMS if widely else _ZOOMS_FROM_START
     zooms, angles = (np.ones(1), np.zeros(1)) if shift_only else (zooms, _DEGREES)
-    if start is None:
+    if widely:
         by_narrower = [zooms[zooms <= 1], zooms[zooms > 1]]
     else:
-        wider = magnification(start, sizes[0]) > fitted(*sizes)[0, 0]
+        wider = magnification(middle, sizes[0]) > fitted(*sizes)[0, 0]
         by_narrower = [zooms[:0], zooms] if wider else [zooms]
     halves = [
         _Half(sizes, middle, narrow, chosen, angles)

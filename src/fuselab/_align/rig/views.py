@@ -9,7 +9,8 @@ import numpy as np
 from ..._core.arrays import Array, check_image, size_text, to_gray
 from ..._core.errors import FuselabError
 from ..._filters.perspective import warp_perspective
-from .geometry import Size, magnification, stretched
+from ..models import project
+from .geometry import Size, bent, magnification, stretched
 
 MOST_PAIRS = 32
 _LONGEST_SIDE = 1024
@@ -30,6 +31,8 @@ class View:
     """255 where there is a picture, and 0 on the padding around it and where it has no data."""
     size: Size
     """The original's, to whose pixels all transforms refer."""
+    lens: float = 0.0
+    """Undone before any transform."""
 
     def edges(self, transform: Array, size: Size) -> Array:
         """The edge directions of the image as ``transform`` draws it on a canvas of that size."""
@@ -38,18 +41,24 @@ class View:
         if shrink < 0.8:
             small = (max(1, round(gray.shape[1] * shrink)), max(1, round(gray.shape[0] * shrink)))
             gray = cv2.resize(gray, small, interpolation=cv2.INTER_AREA)
-        to_view = np.linalg.inv(transform @ stretched(gray.shape, self.size))
-        gray = warp_perspective(gray, to_view, size, cv2.INTER_CUBIC)
+        gray = self._drawn(gray, transform, size, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
         return _directions(gray, self.covers(transform, size))
 
     def covers(self, transform: Array, size: Size, margin: int = 0) -> Array:
         """Where on that canvas there are edges to see, and for ``margin`` pixels around."""
-        to_picture = np.linalg.inv(transform @ stretched(self.picture.shape, self.size))
-        picture = warp_perspective(
-            self.picture, to_picture, size, cv2.INTER_NEAREST, cv2.BORDER_CONSTANT
-        )
+        picture = self._drawn(self.picture, transform, size, cv2.INTER_NEAREST, cv2.BORDER_CONSTANT)
         side = 2 * (_RIM + margin) + 1
         return np.asarray(cv2.erode(picture, np.ones((side, side), np.uint8)) > 0)
+
+    def _drawn(self, image: Array, transform: Array, size: Size, method: int, border: int) -> Array:
+        to_original = stretched(image.shape, self.size)
+        if not self.lens:
+            to_image = np.linalg.inv(transform @ to_original)
+            return warp_perspective(image, to_image, size, method, border)
+        canvas = np.indices(size)[::-1].reshape(2, -1).T
+        seen = bent(project(np.linalg.inv(transform), canvas), self.lens, self.size)
+        places = project(np.linalg.inv(to_original), seen).reshape(*size, 2).astype(np.float32)
+        return cv2.remap(image, places[..., 0], places[..., 1], method, borderMode=border)
 
 
 Pair = tuple[View, View]
