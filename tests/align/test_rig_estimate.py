@@ -107,6 +107,20 @@ def test_a_mirrored_sensor_is_named_and_then_placed(known):
     assert error(rig, FLIPPED) < 0.5
 
 
+def test_a_tiny_mirrored_sensor_is_not_enlarged_until_it_matches(data):
+    names = [data / "msrs/ir" / f"{name}.png" for name in ("00004N", "00182D", "01294N")]
+    pairs = [
+        (
+            cv2.resize(fuselab.read(ir), (32, 24), interpolation=cv2.INTER_AREA)[:, ::-1],
+            fuselab.read(ir.parents[1] / "vi" / ir.name),
+        )
+        for ir in names
+    ]
+    assert estimate_rig(pairs).doubt == MIRRORED
+    truth = [[-20, 0, 629.5], [0, 20, 9.5], [0, 0, 1]]
+    assert error(estimate_rig(pairs, mirrored=True), truth, FRAME / 5) < 20
+
+
 def test_a_stored_alignment_is_mirrored_once():
     pairs = [(np.zeros((120, 160)), dense(FLIPPED)[1])]
     for start in (np.array(TRUTHS["similarity"], float), FLIPPED):
@@ -250,7 +264,8 @@ def test_a_real_camera_s_alignment_is_corrected_to_where_a_free_search_finds_it(
     frame = FRAME * np.divide(shot.counts.shape[::-1], (160, 120))
     rig, free = estimate_rig(pairs, start=shot.transform), estimate_rig(pairs)
     assert rig.doubt is None
-    assert error(rig, free.matrix, frame) < error(free, shot.transform, frame) / 3
+    apart = np.linalg.norm(rig.to_visible(frame[0]) - free.to_visible(frame[0]), axis=1).mean()
+    assert apart < error(free, shot.transform, frame) / 3
 
 
 def test_scatter_within_a_coarse_sensor_s_pixel_raises_no_doubt():

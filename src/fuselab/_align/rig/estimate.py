@@ -173,13 +173,11 @@ def _find(views: list[Pair], model: str, middle: Rig, *, widely: bool) -> _Found
     from .search import search  # SciPy is slow to import
 
     shift_only = model == "translation"
+    peaks = search(views, middle.matrix, widely=widely, shift_only=shift_only)
     fits = [
-        fit_roughly(
-            measure(views, replace(middle, matrix=candidate.matrix), *_ROUGH),
-            model if shift_only else "similarity",
-        )
-        for candidate in search(views, middle.matrix, widely=widely, shift_only=shift_only)
-        if candidate.score > 0
+        fit_roughly(measure(views, rig, *_ROUGH), model if shift_only else "similarity")
+        for rig in (replace(middle, matrix=peak.matrix) for peak in peaks if peak.score > 0)
+        if _shares_enough(rig)
     ]
     if not fits:
         return None
@@ -194,6 +192,12 @@ def _find(views: list[Pair], model: str, middle: Rig, *, widely: bool) -> _Found
         and _apart(best.rig, other.rig) > _ELSEWHERE * max(middle.visible_size)
     )
     return _scored(fit, next(rivals, None), middle)
+
+
+def _shares_enough(rig: Rig) -> bool:
+    """A few coarse pixels, much enlarged, match somewhere in any photo."""
+    low, high = overlap(rig)
+    return bool((high - low).min() >= (_SMALLEST_SIDE - 1) * _coarser_pixel(rig))
 
 
 def _scored(fit: Fit, rival: Rig | None, expected: Rig) -> _Found:
