@@ -1,8 +1,9 @@
-"""OpenCV's perspective warp, for images of any size."""
+"""OpenCV's warps, with the same result on any number of threads."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
+from typing import Any
 
 import cv2
 import numpy as np
@@ -58,3 +59,12 @@ def warp_perspective(
 
 def _shift(x: float, y: float) -> Array:
     return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
+
+
+@_without_ipp()
+def remap(
+    image: Array, places: Array, interpolation: int, border: int, outside: float = 0
+) -> Array:
+    """Sample ``image`` at the ``(x, y)`` of ``places``."""
+    no_second_map: Any = None  # the stubs ask for an array, but OpenCV 5 reads past an empty one
+    return cv2.remap(image, places, no_second_map, interpolation, None, border, (outside,) * 3)

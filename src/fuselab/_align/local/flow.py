@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ..._core.arrays import Array, cast
-from ..._filters.perspective import warp_perspective
+from ..._filters.perspective import remap, warp_perspective
 from ..models import translation
 
 _PATCH, _STRIDE = 8, 4
@@ -72,9 +72,8 @@ def well_inside(seen: Array, to_source: Array, field: Array | None = None) -> Ar
 
 
 def _sampled(image: Array, to_source: Array, field: Array | None, size: tuple[int, ...]) -> Array:
-    """Always cubic: OpenCV's linear remap gives other values from run to run."""
     if field is None:
         return warp_perspective(image, to_source, size, cv2.INTER_CUBIC)
     places: Array = np.dstack(list(np.indices(size[:2], np.float32)[::-1])) + field
     places = cv2.perspectiveTransform(places, to_source)
-    return cv2.remap(image, places, np.empty(0), cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return remap(image, places, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
