@@ -123,3 +123,18 @@ def exiftool():
         return json.loads(printed)[0]
 
     return tags
+
+
+@pytest.fixture
+def dji_program(monkeypatch):
+    """Puts on the PATH the one that ``.ci/run`` installs."""
+    monkeypatch.setenv("PATH", str(Path(__file__).parents[1] / "build/dji/bin"), os.pathsep)
+    if not shutil.which("dji-thermal-cli"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("dji-thermal-cli is not installed")
+
+
+@pytest.fixture
+def no_dji_program(monkeypatch):
+    folders = os.environ["PATH"].split(os.pathsep)
+    others = (folder for folder in folders if not shutil.which("dji-thermal-cli", path=folder))
+    monkeypatch.setenv("PATH", os.pathsep.join(others))

@@ -4,6 +4,7 @@ from ._bench.table import BenchResult
 from ._bench.validation.api import validate
 from ._bench.validation.result import ValidationResult
 from ._core.errors import FuselabError, FuselabWarning
+from ._core.regions import Measurement
 from ._io.metadata import Metadata
 from ._io.read import read
 from ._io.thermal import ThermalImage, read_thermal
@@ -23,6 +24,7 @@ __all__ = [
     "BenchResult",
     "FuselabError",
     "FuselabWarning",
+    "Measurement",
     "Metadata",
     "StackResult",
     "TargetScore",

@@ -1,6 +1,7 @@
 """``fuselab thermal`` on what thermal cameras and drones really save."""
 
 import json
+import warnings
 from pathlib import Path
 
 import cv2
@@ -80,13 +81,15 @@ def test_scoring_takes_the_counts_where_they_were_fused(cli, camera):
     assert cli("bench", "set", "-o", "out", "--metrics", "en,tbc").code == 0
 
 
+@pytest.mark.usefixtures("no_dji_program")
 def test_temperatures_that_a_file_lacks_are_refused(cli, camera):
     Path("d.jpg").write_bytes(dji(counts_of(cv2.resize(CELSIUS, (160, 120)))))
     both = "gray.png", "-o", "out.png"
-    cli("thermal", "d.jpg", *both, "--temperatures", "c.tif").refused("DJI's own software")
+    cli("thermal", "d.jpg", *both, "--temperatures", "c.tif").refused("uv tool install")
     cli("thermal", "gray.png", *both, "--temperatures", "c.tif").refused("no temperatures")
     cli("thermal", "a.jpg", *both, "--temperatures", "c.png").refused("only TIFF")
-    cli("thermal", "d.jpg", "-o", "out.png").refused("no photo", "visible image")
+    cli("thermal", "gray.png", "-o", "out.png").refused("no photo", "visible image")
+    cli("thermal", "d.jpg", *both, "--above", "40").refused("values run from", "uv tool install")
     assert not Path("out.png").exists()
 
 
@@ -145,11 +148,11 @@ def test_the_thermal_files_position_serves_if_only_it_has_one(cli, camera, turn,
 
 
 def test_gps_and_xmp_come_from_the_thermal_file_if_only_it_has_them(cli, camera, exiftool):
-    exiftool("a.jpg", "-GPSLatitude=48.5", "-GPSLatitudeRef=N", "-XMP:Rating=3")
+    exiftool("a.jpg", "-GPSLatitude*=48.5", "-GPSLongitude*=9", "-XMP:Rating=3")
     cli("thermal", "a.jpg", "gray.png", "-o", "out.jpg", "--align", "none")
     tags = exiftool("out.jpg")
     assert (tags["EXIF:GPSLatitude"], tags["XMP:Rating"]) == (48.5, 3)
-    exiftool("gray.png", "-GPSLatitude=12", "-GPSLatitudeRef=N")
+    exiftool("gray.png", "-GPSLatitude*=12", "-GPSLongitude*=9")
     cli("thermal", "a.jpg", "gray.png", "-o", "own.jpg", "--align", "none")
     assert exiftool("own.jpg")["EXIF:GPSLatitude"] == 12
 
@@ -204,7 +207,7 @@ def test_a_small_sensors_grid_shows_both_targets(cli):
 @pytest.mark.parametrize("name", ["ortho-nodata.tif", "ortho-nan.tif"])
 def test_the_visible_image_shows_where_an_orthomosaic_has_no_data(data, name):
     folder = data / "awkward/thermal"
-    result = fuselab.fuse_thermal(folder / name, folder / "visible.jpg")
+    result = fuselab.fuse_thermal(folder / name, folder / "visible.jpg", unit="celsius")
     missing, visible = np.isnan(result.celsius), fuselab.read(folder / "visible.jpg")
     assert missing.mean() > 0.02
     assert cv2.absdiff(result.image, visible)[missing].mean() < 1  # salient lessens its noise
@@ -215,7 +218,76 @@ def test_a_real_flir_file_is_fused_on_its_own_photo(data):
     path = data / "radiometric/flir_example.jpg"
     result, photo = fuselab.fuse_thermal(path), fuselab.read_thermal(path).visible
     assert np.array_equal(result.image[:60], photo[:60])  # where the picture has its logo
-    assert np.nanmax(result.celsius) == pytest.approx(62.32, abs=0.01)
+    assert np.nanmax(result.celsius) == pytest.approx(62.32, abs=0.1)
     rows, columns = np.nonzero(result.celsius > 50)
     mug = (rows > 300) & (rows < 422) & (columns > 165) & (columns < 312)
     assert mug.mean() > 0.98
+
+
+def test_a_file_with_no_photo_gives_the_heat_alone(cli):
+    Path("a.jpg").write_bytes(flir(counts_of(CELSIUS)))
+    outcome = cli("thermal", "a.jpg", "-o", "out.png", "--temperatures", "c.tif")
+    assert (outcome.code, outcome.err) == (0, "")
+    assert hot_centre(fuselab.read("out.png")) == pytest.approx([11.5, 21.5])
+    assert fuselab.read("c.tif") == pytest.approx(CELSIUS, abs=0.01)
+
+
+def test_temperatures_of_no_unit_are_written_as_they_are_and_celsius_says_so(cli, camera):
+    fuselab.write("f.tif", 1.8 * CELSIUS + 32)
+    assert cli("thermal", "f.tif", "--temperatures", "bare.tif").code == 0
+    assert cli("thermal", "f.tif", "--temperatures", "c.tif", "--unit", "fahrenheit").code == 0
+    bare, stated = map(fuselab.read_thermal, ("bare.tif", "c.tif"))
+    assert (bare.celsius, bare.counts.min()) == (None, 68)
+    assert stated.celsius == pytest.approx(CELSIUS, abs=1e-4)
+
+
+def test_crop_keeps_what_the_thermal_camera_sees(camera):
+    whole, cropped = (fuselab.fuse_thermal("a.jpg", crop=crop) for crop in (False, True))
+    assert cropped.celsius.shape == pytest.approx((60, 80), abs=2)
+    assert np.isfinite(cropped.celsius).all()
+    assert np.array_equal(whole.celsius[cropped.crop], cropped.celsius)
+
+
+def test_a_mirrored_sensor_is_turned_back(camera):
+    fuselab.write("mirrored.tif", CELSIUS[:, ::-1])
+    options = {"align": "none", "unit": "celsius", "mirror": True}
+    result = fuselab.fuse_thermal("mirrored.tif", "gray.png", **options)
+    assert hot_centre(result.celsius) == pytest.approx([47.5, 87.5])
+
+
+@pytest.mark.parametrize("method", ["salient", "overlay", "detail"])
+def test_a_lens_moves_the_heat_outwards(method):
+    """The spot is 25 of 50 pixels from the middle, so it moves out by a quarter of the 20%."""
+    heat, matrix = np.full((61, 81), 20, np.float32), [[2, 0, 20], [0, 2, 20], [0, 0, 1]]
+    heat[43:48, 58:63] = 60
+    options = {"transform": matrix, "lens": 0.2, "unit": "celsius", "method": method}
+    result = fuselab.fuse_thermal(heat, np.full((160, 200, 3), 60, np.uint8), **options)
+    expected = [20 + 2 * (30 + 15 * 1.05), 20 + 2 * (40 + 20 * 1.05)]
+    assert hot_centre(result.celsius) == pytest.approx(expected, abs=0.4)
+    assert hot_centre(result.image) == pytest.approx(expected, abs=0.6)
+
+
+@pytest.mark.parametrize("align", ["none", None])
+def test_a_zoomed_flir_picture_lies_on_its_photo(data, align):
+    """The warm contactor is the box at columns 890 to 1080 and rows 1195 to 1370 of the photo."""
+    celsius = fuselab.fuse_thermal(data / "radiometric/t640-zoomed.jpg", align=align).celsius
+    rows, columns = np.nonzero(celsius[1000:1500, 850:1300] > 50)
+    assert 1195 < np.median(rows) + 1000 < 1370
+    assert 890 < np.median(columns) + 850 < 1080
+
+
+@pytest.mark.parametrize("kind", ["irx-tiff", "thrm"])
+def test_a_card_gives_one_result_for_each_shot(data, kind):
+    card = data / f"awkward/thermal/card-{kind}/card"
+    with warnings.catch_warnings(action="ignore"):
+        pairing = pair_card(card)
+    shots = [
+        file for file in card.iterdir() if file.stem.endswith("THRM") or file.suffix == ".TIFF"
+    ]
+    assert shots
+    assert ({ir for ir, _ in pairing.files.values()}, pairing.problems) == (set(shots), [])
+
+
+def test_files_that_only_their_sizes_tell_apart_are_paired(data):
+    ((ir, visible),) = pair_card(data / "rigs/wall").files.values()
+    assert fuselab.read(ir).shape[1] < fuselab.read(visible).shape[1]

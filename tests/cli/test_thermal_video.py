@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 import pytest
 
+import fuselab
 from fuselab._align.models import corners, project
 from fuselab._align.rig import read_rig
 from fuselab._io.output import Drafts
 from fuselab._jobs.thermal_files import ThermalOutputs
 from fuselab._jobs.thermal_video import thermal_video
-from fuselab._thermal.fuser import ThermalFuser
 from fuselab._thermal.settings import ThermalSettings
 from videos import load_video, save_video
 
@@ -123,8 +123,7 @@ def test_the_background_does_not_flicker(cli, night, method, event):
     def worst_step(images):
         return np.abs(np.diff(np.array(images, float)[:, :, :70].mean(axis=(1, 2, 3)))).max()
 
-    fuser = ThermalFuser(ThermalSettings(method=method))
-    alone = worst_step([fuser.fuse(frame, visible, np.eye(3)) for frame in frames])
+    alone = worst_step([fuselab.fuse_thermal(f, visible, method=method).image for f in frames])
     assert worst_step(load_video("out.mp4")[1]) < min(1.5, alone / 2)
 
 

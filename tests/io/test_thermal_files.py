@@ -6,6 +6,7 @@ import subprocess
 import cv2
 import numpy as np
 import pytest
+import rasterio
 import tifffile
 
 import fuselab
@@ -24,14 +25,59 @@ def saved(tmp_path):
     return save
 
 
-def test_real_files_have_the_temperatures_that_flyr_gives(data):
+def extent(values):
+    return [np.nanmin(values), np.nanmean(values), np.nanmax(values)]
+
+
+def test_real_files_at_short_range_have_nearly_the_temperatures_that_flyr_gives(data):
+    """That reader passes the air twice, each time for half of the distance."""
     rows = list(csv.DictReader((data / "radiometric/celsius.csv").read_text().splitlines()))
-    assert len(rows) == 5
-    for row in rows:
+    near = [row for row in rows if row["file"] != "tower.jpg"]
+    assert len(near) == 4
+    for row in near:
         celsius = read_thermal(data / "radiometric" / row["file"]).celsius
         assert celsius.shape == (int(row["height"]), int(row["width"]))
         expected = [float(row[name]) for name in ("min", "mean", "max")]
-        assert [celsius.min(), celsius.mean(), celsius.max()] == pytest.approx(expected, abs=0.01)
+        assert extent(celsius) == pytest.approx(expected, abs=0.25)
+
+
+def test_the_air_is_passed_once(data):
+    thermal = read_thermal(data / "radiometric/zenmuse_xtr.jpg")
+    assert thermal.conditions["distance"] == 20
+    assert extent(thermal.celsius)[::2] == pytest.approx([16.26, 59.42], abs=0.02)
+
+
+def test_a_sky_past_the_cameras_range_is_held_and_marked(data):
+    thermal = read_thermal(data / "radiometric/tower.jpg")
+    assert thermal.celsius.min() == pytest.approx(-40, abs=0.01)
+    assert np.array_equal(thermal.out_of_range, thermal.celsius == thermal.celsius.min())
+    assert thermal.out_of_range[0, 0]
+
+
+def test_an_implausible_setting_is_named_until_it_is_replaced(data):
+    path = data / "awkward/thermal/flir-reflected/flir.jpg"
+    with pytest.warns(FuselabWarning, match="reflected temperature is set to 298"):
+        read_thermal(path)
+    assert 15 < np.median(read_thermal(path, reflected_temperature=20).celsius) < 35
+
+
+@pytest.mark.usefixtures("dji_program")
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("radiometric/DJI_M3T_R.JPG", [25.62, 32.32, 50.64]),
+        ("rigs/pole/DJI_20250530123037_0003_T.JPG", [-29.6, 16.36, 72.5]),
+    ],
+)
+def test_djis_temperatures_come_from_its_program(data, name, expected):
+    assert extent(read_thermal(data / name).celsius) == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.usefixtures("dji_program")
+def test_overrides_reach_djis_program(data):
+    thermal = read_thermal(data / "radiometric/DJI_M3T_R.JPG", emissivity=0.7, humidity=80)
+    assert (thermal.conditions["emissivity"], thermal.conditions["humidity"]) == (0.7, 80)
+    assert thermal.celsius.max() > 55  # it mirrors what is cooler than itself
 
 
 @pytest.mark.parametrize(
@@ -63,11 +109,30 @@ def test_overrides_undo_a_shiny_surface_and_the_air(saved):
     near = read_thermal(path, emissivity=0.6, reflected_temperature=-10).celsius
     assert near == pytest.approx(CELSIUS, abs=0.02)
     far = read_thermal(path, emissivity=0.6, reflected_temperature=-10, distance=100).celsius
-    assert far.max() > near.max() + 1
+    assert far.max() > near.max() + 0.5
+
+
+@pytest.mark.parametrize(("air", "humidity"), [(20, 50), (35, 90), (-5, 20)])
+def test_the_air_follows_flirs_formula(saved, air, humidity):
+    water = (
+        humidity / 100 * np.exp(1.5587 + 0.06939 * air - 2.7816e-4 * air**2 + 6.8455e-7 * air**3)
+    )
+    passed = 1.9 * np.exp(-10 * (0.006569 - 0.002276 * water**0.5))
+    passed -= 0.9 * np.exp(-10 * (0.01262 - 0.00667 * water**0.5))
+    path = saved(flir(passed * counts_of(CELSIUS) + (1 - passed) * counts_of(air)))
+    thermal = read_thermal(path, distance=100, air_temperature=air, humidity=humidity)
+    assert thermal.celsius == pytest.approx(CELSIUS, abs=0.01)
 
 
 @pytest.mark.parametrize(
-    "bad", [{"emissivity": 0}, {"emissivity": 95}, {"distance": -1}, {"distance": np.nan}]
+    "bad",
+    [
+        {"emissivity": 0},
+        {"emissivity": 95},
+        {"distance": -1},
+        {"distance": np.nan},
+        {"humidity": 0.5},
+    ],
 )
 def test_impossible_overrides_are_refused(saved, bad):
     with pytest.raises(FuselabError, match=next(iter(bad))):
@@ -86,12 +151,13 @@ def test_the_stored_alignment_turns_with_the_pixels(saved, orientation):
     assert (thermal.transform @ hot)[:2] == pytest.approx(bright, abs=0.01)
 
 
+@pytest.mark.usefixtures("no_dji_program")
 def test_dji_gives_counts_under_an_enlarged_picture(saved):
     counts = np.arange(128 * 160, dtype=np.uint16).reshape(128, 160)
     path = saved(dji(counts))
     assert np.array_equal(read_thermal(path).counts, counts)
     assert read_thermal(path).celsius is None
-    with pytest.raises(FuselabError, match="no FLIR calibration"):
+    with pytest.raises(FuselabError, match="uv tool install dji-thermal-cli"):
         read_thermal(path, emissivity=0.9)
 
 
@@ -105,12 +171,12 @@ def test_dji_gives_counts_under_an_enlarged_picture(saved):
     ],
 )
 def test_grids_as_programs_save_them(saved, text):
-    assert read_thermal(saved(text.encode(), "a.csv")).celsius.tolist() == [[20.5, 21], [36.5, 22]]
+    assert read_thermal(saved(text.encode(), "a.csv")).counts.tolist() == [[20.5, 21], [36.5, 22]]
 
 
 def test_a_tables_numbered_rows_and_columns_are_no_pixels(saved):
     text = ",0,1,2,3\n" + "".join(f"{row},20,21,30,22\n" for row in range(4))
-    assert read_thermal(saved(text.encode(), "a.csv")).celsius.tolist() == [[20, 21, 30, 22]] * 4
+    assert read_thermal(saved(text.encode(), "a.csv")).counts.tolist() == [[20, 21, 30, 22]] * 4
 
 
 @pytest.mark.parametrize("text", ["\n", "1,2,3\n", "1,2\n3\n", "1,2\n3,x\n"])
@@ -119,10 +185,38 @@ def test_what_is_no_grid_is_refused(saved, text):
         read_thermal(saved(text.encode(), "a.csv"))
 
 
-@pytest.mark.parametrize("values", [CELSIUS / 100, CELSIUS + 273.15, counts_of(CELSIUS)])
-def test_levels_kelvins_and_counts_are_not_taken_for_degrees(tmp_path, values):
+@pytest.mark.parametrize(
+    ("unit", "values"),
+    [("celsius", CELSIUS), ("fahrenheit", 1.8 * CELSIUS + 32), ("kelvin", CELSIUS + 273.15)],
+)
+def test_bare_values_have_no_unit_until_one_is_given(tmp_path, unit, values):
     tifffile.imwrite(tmp_path / "a.tif", values.astype(np.float32))
-    assert read_thermal(tmp_path / "a.tif").celsius is None
+    np.savetxt(tmp_path / "a.csv", values, "%.4f", ",")
+    for path in tmp_path / "a.tif", tmp_path / "a.csv":
+        assert read_thermal(path).celsius is None
+        assert read_thermal(path, unit=unit).celsius == pytest.approx(CELSIUS, abs=1e-3)
+
+
+def test_a_grids_title_may_state_its_unit(saved):
+    path = saved("Temperature (°F)\n32,212\n50,68\n".encode(), "a.csv")
+    assert read_thermal(path).celsius.tolist() == [[0, 100], [10, 20]]
+
+
+@pytest.mark.parametrize("rows", [slice(0, 2), slice(-3, None)])
+def test_rows_of_telemetry_are_no_pixels(tmp_path, rows):
+    counts = counts_of(CELSIUS).astype(np.uint16)
+    sent = counts.copy()
+    sent[rows] = np.where(np.arange(40) % 7, 0, 51234)
+    fuselab.write(tmp_path / "a.tif", sent)
+    assert np.array_equal(read_thermal(tmp_path / "a.tif").counts, np.delete(counts, rows, axis=0))
+
+
+@pytest.mark.parametrize("kind", ["mask", "sparse", "scale", "tfw"])
+def test_geotiffs_have_the_values_that_gdal_gives(data, kind):
+    path = data / f"awkward/thermal/geotiff-{kind}/ir.tif"
+    with rasterio.open(path) as file:
+        expected = file.read(1, masked=True).astype(float) * file.scales[0] + file.offsets[0]
+    np.testing.assert_allclose(read_thermal(path).counts, expected.filled(np.nan), atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +234,7 @@ def test_transparent_pixels_hold_no_data(tmp_path):
     pixels = np.dstack([CELSIUS, CELSIUS > 25]).astype(np.float32)
     options = {"photometric": "minisblack", "planarconfig": "contig", "extrasamples": [2]}
     tifffile.imwrite(tmp_path / "a.tif", pixels, **options)
-    assert np.array_equal(np.isnan(read_thermal(tmp_path / "a.tif").celsius), CELSIUS <= 25)
+    assert np.array_equal(np.isnan(read_thermal(tmp_path / "a.tif").counts), CELSIUS <= 25)
 
 
 def test_swapped_bytes_are_named(tmp_path):

@@ -82,6 +82,9 @@ def files(tmp_path_factory):
     tifffile.imwrite(folder / "cells.ome.tif", cube, metadata={"axes": "ZCYX"})
     save_burst(folder / "DCIM", [near, far])
     (folder / "FLIR0001.jpg").write_bytes(flir(counts_of(15 + ir / 8), visible))
+    (folder / "card").mkdir()
+    shutil.copy(folder / "FLIR0001.jpg", folder / "card")
+
     for letter, image in {"T": ir, "V": visible}.items():
         fuselab.write(folder / f"flight/DJI_0001_{letter}.JPG", image)
     return folder

@@ -98,7 +98,7 @@ def test_the_visible_image_shows_where_there_is_no_data(method):
     ("options", "cause"),
     [
         ({"method": "detail", "palette": "lava"}, "unknown palette 'lava'"),
-        ({"palette": "iron"}, "salient shows no palette"),
+        ({"method": "salient", "palette": "iron"}, "salient shows no palette"),
         ({"range": (5, 5)}, "a low number and then a higher"),
         ({"method": "overlay", "above": 5, "below": 1}, "nothing is above 5 and below 1"),
     ],

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fuselab
+from fuselab._align.rig import Rig
 from fuselab._core.arrays import GRAY_WEIGHTS, cast
 from fuselab._thermal.fuser import ThermalFuser
 from fuselab._thermal.settings import ThermalSettings
@@ -121,10 +122,8 @@ def test_a_hot_object_that_enters_a_video_does_not_dim_the_rest(night):
     counts = 7000 + 9 * night[0].astype(np.uint16)
     entered = counts.copy()
     entered[:150, :200] = 14000
-    fuser = ThermalFuser(ThermalSettings())
-    before, after = (
-        fuser.fuse(ir, night[1], np.eye(3), elapsed=1 / 30) for ir in (counts, entered)
-    )
+    fuser, rig = ThermalFuser(ThermalSettings()), Rig(np.eye(3), *[counts.shape] * 2, "affine")
+    before, after = (fuser.fuse(ir, night[1], rig, elapsed=1 / 30) for ir in (counts, entered))
     step, jump = (
         np.abs(f - before.astype(float))[250:].mean() for f in (after, fuse(entered, night[1]))
     )

@@ -8,10 +8,10 @@ import numpy as np
 from .._core.arrays import Array, FilePath, cast, to_gray
 from .._filters.perspective import warp_perspective
 from .._io.formats.table import JPEG
-from .._io.radiometry import Overrides
 from .._io.read import ImageFile
-from .._io.thermal import ThermalImage, open_thermal
-from .rig import estimate_rig
+from .._io.thermal import ThermalImage, open_counts
+from .lens import unbent
+from .rig import Rig, estimate_rig
 
 _SAME_PHOTO = 0.98  # the correlation that survives saving a photo again
 
@@ -22,14 +22,13 @@ def infrared_like(path: FilePath, size: tuple[int, ...]) -> Array:
     Pixels that were not measured take the coldest value.
     """
     file = ImageFile(Path(path))
-    thermal = open_thermal(file, Overrides())
+    thermal = open_counts(file).image
     counts, photo = _filled(thermal.counts), thermal.visible
     if counts.shape[:2] == size[:2] or file.format is not JPEG:
         return counts
     if photo is not None and photo.shape[:2] == size[:2]:
-        heat = counts if thermal.celsius is None else thermal.celsius
-        matrix = estimate_rig([(heat, photo)], start=thermal.transform).matrix
-        return cast(_filled(measured_on(counts, matrix, size)), counts.dtype)
+        rig = estimate_rig([(counts, photo)], start=thermal.transform)
+        return cast(_filled(measured_on(counts, rig)), counts.dtype)
     if file.header().shape[:2] == size[:2]:
         return cv2.resize(counts, size[1::-1])
     return counts
@@ -39,11 +38,12 @@ def _filled(values: Array) -> Array:
     return np.nan_to_num(values, nan=np.nanmin(values)) if values.dtype.kind == "f" else values
 
 
-def measured_on(values: Array, to_visible: Array, size: tuple[int, ...]) -> Array:
+def measured_on(values: Array, rig: Rig) -> Array:
     """Each visible pixel's nearest value, so that none is invented; NaN outside the view."""
-    framed = np.pad(values.astype(np.float32), 1, constant_values=np.nan)
+    values, to_visible = unbent(values.astype(np.float32), rig, cv2.INTER_NEAREST, np.nan)
+    framed = np.pad(values, 1, constant_values=np.nan)
     to_framed = np.array([[1, 0, 1], [0, 1, 1], [0, 0, 1]]) @ np.linalg.inv(to_visible)
-    return warp_perspective(framed, to_framed, size, cv2.INTER_NEAREST)
+    return warp_perspective(framed, to_framed, rig.visible_size, cv2.INTER_NEAREST)
 
 
 def is_own_photo(thermal: ThermalImage, scene: Array) -> bool:

@@ -1,7 +1,9 @@
 """``fuselab thermal``."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,39 +11,66 @@ import typer
 
 from .._align.models import ALIGNMENTS
 from .._core.errors import FuselabError
+from .._core.temperature import UNITS
+from .._core.text import one_line
 from .._io.formats.table import identify
 from .._io.output import Drafts
 from .._io.radiometry import Overrides
 from .._io.write import QUALITY
 from .._jobs.job import Outcome
-from .._jobs.thermal_files import ThermalOutputs, thermal_files
+from .._jobs.thermal_files import ReportRequest, ThermalOutputs, thermal_files
 from .._jobs.thermal_folders import thermal_folders
 from .._jobs.thermal_video import thermal_video
-from .._thermal.methods import DEFAULT_THERMAL_METHOD
-from .._thermal.settings import COLOUR_SOURCES, POLARITIES, ThermalSettings
-from .shared import (
-    Method,
-    Overwrite,
-    Settings,
-    align_option,
-    option,
-    output_option,
-    split_assignments,
-)
+from .._thermal.settings import COLOUR_SOURCES, POLARITIES, ThermalSettings, fitting_method
+from .groups import with_option_groups
+from .shared import Overwrite, Settings, align_option, option, output_option, split_assignments
 from .terminal import as_flag, progress_bars, say
 
 
+@dataclass(frozen=True)
+class Conditions:
+    emissivity: Annotated[float | None, option("X", "In place of the camera's setting.")] = None
+    distance: Annotated[float | None, option("X", "In metres, likewise.")] = None
+    reflected_temperature: Annotated[float | None, option("X", "In °C, likewise.")] = None
+    air_temperature: Annotated[float | None, option("X", "In °C, likewise.")] = None
+    humidity: Annotated[float | None, option("X", "In percent, likewise.")] = None
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    report: Annotated[
+        Path | None, option("FILE", "Write an HTML report; for a folder, a CSV beside it too.")
+    ] = None
+    note: Annotated[list[str] | None, option("TEXT", "A paragraph for the report's top.")] = None
+    gps: Annotated[bool, typer.Option("--gps", help="Put GPS positions in the report.")] = False
+
+    def as_request(self) -> ReportRequest | None:
+        if self.report:
+            return ReportRequest(path=self.report, notes=tuple(self.note or ()), gps=self.gps)
+        if self.note or self.gps:
+            raise FuselabError("--note and --gps belong to --report", "add it, or leave them out")
+        return None
+
+
+@with_option_groups
 def command(
     ir: Annotated[Path, typer.Argument(help="The infrared image, folder or video.")],
-    output: Annotated[Path, output_option("PATH", "The image, folder or video to write.")],
+    conditions: Conditions,
+    reporting: ReportOptions,
     visible: Annotated[
         Path | None,
         typer.Argument(
-            help="The visible image, folder or video. Leave it out for a FLIR JPEG that holds "
-            "its own photo, or for a folder from a drone's card."
+            help="The visible image, folder or video. Leave it out for a file that holds its own "
+            "photo or has none, or for a folder from a camera's card."
         ),
     ] = None,
-    method: Method = DEFAULT_THERMAL_METHOD,
+    output: Annotated[
+        Path | None, output_option("PATH", "The image, folder or video to write.")
+    ] = None,
+    method: Annotated[
+        str | None,
+        option("NAME", "See 'fuselab list'. [default: salient, or what the other options need]"),
+    ] = None,
     strength: Annotated[
         float | None, option("X", "How far warm targets are raised; for detail, outlines.")
     ] = None,
@@ -54,21 +83,30 @@ def command(
     ] = None,
     ends: Annotated[
         tuple[float, float] | None,
-        option("LOW HIGH", "One scale for all, in °C or the infrared's own values.", "--range"),
+        option(
+            "LOW HIGH", "One scale for all, in degrees or the infrared's own values.", "--range"
+        ),
     ] = None,
     colour_bar: Annotated[
         bool, typer.Option("--colour-bar", help="Draw the scale, and mark the extremes.")
     ] = False,
+    measure: Annotated[
+        list[str] | None,
+        option(
+            "SPEC",
+            "In the thermal image's pixels: spot:X,Y or box:X,Y,WIDTH,HEIGHT or line:X1,Y1,X2,Y2, "
+            "each after NAME= if you like; difference:NAME,NAME; or camera, for only the stored "
+            "ones. Repeat it for more.",
+        ),
+    ] = None,
     temperatures: Annotated[
         Path | None, option("PATH", "Also write °C as a float TIFF; for folders, a folder of them.")
     ] = None,
-    emissivity: Annotated[float | None, option("X", "In place of a FLIR file's own.")] = None,
-    distance: Annotated[
-        float | None, option("X", "In metres, in place of a FLIR file's own.")
+    unit: Annotated[
+        str | None,
+        option("UNIT", f"{', '.join(UNITS)}: that of a TIFF or grid, and the one that is shown."),
     ] = None,
-    reflected_temperature: Annotated[
-        float | None, option("X", "In °C, in place of a FLIR file's own.")
-    ] = None,
+    show_unit: Annotated[str | None, option("UNIT", "The one to show, if that is another.")] = None,
     polarity: Annotated[
         str, option("NAME", f"How the infrared shows heat: {' or '.join(POLARITIES)}.")
     ] = POLARITIES[0],
@@ -78,6 +116,12 @@ def command(
     align: Annotated[
         str | None, align_option(ALIGNMENTS, "[default: auto if the sizes differ, else none]")
     ] = None,
+    mirror: Annotated[
+        bool, typer.Option("--mirror", help="The thermal image has left and right exchanged.")
+    ] = False,
+    crop: Annotated[
+        bool, typer.Option("--crop", help="Keep only what the thermal camera sees.")
+    ] = False,
     transform: Annotated[Path | None, option("FILE", "Align by this saved transform.")] = None,
     points: Annotated[
         Path | None, option("FILE", "Align by this CSV of ir_x, ir_y, visible_x and visible_y.")
@@ -100,15 +144,16 @@ def command(
     quality: Annotated[int, option("N", "JPEG or video quality, from 1 to 100.")] = QUALITY,
     overwrite: Overwrite = False,
 ) -> None:
-    """Fuse infrared with visible light: images, folders or videos, or one FLIR JPEG.
+    """Fuse infrared with visible light, measure temperatures, and write a report.
 
-    Example: fuselab thermal ir.tif visible.jpg -o fused.jpg
+    Example: fuselab thermal card -o fused --report report.html
     """
     given = {"strength": strength, "above": above, "below": below}
-    flags = {name: value for name, value in given.items() if value is not None}
+    options = {**split_assignments(settings), **{k: v for k, v in given.items() if v is not None}}
+    wants_scale = bool(palette or colour_bar or measure or reporting.report)
     chosen = ThermalSettings(
-        method=method.lower(),
-        options={**split_assignments(settings), **flags},
+        method=method.lower() if method else fitting_method(options, wants_scale=wants_scale),
+        options=options,
         polarity=polarity,
         colour_from=colour_from,
         data_range=data_range,
@@ -119,43 +164,61 @@ def command(
         palette=palette,
         range=ends,
         colour_bar=colour_bar,
-        overrides=Overrides(
-            emissivity=emissivity, distance=distance, reflected_temperature=reflected_temperature
-        ),
+        overrides=Overrides(**asdict(conditions)),
+        unit=unit and unit.lower(),
+        show_unit=show_unit and show_unit.lower(),
+        mirror=mirror,
+        crop=crop,
+        measure=tuple(measure) if measure else None,
     )
     outputs = ThermalOutputs(
-        fused=output, transform=save_transform, temperatures=temperatures, quality=quality
+        fused=output,
+        transform=save_transform,
+        temperatures=temperatures,
+        report=reporting.as_request(),
+        quality=quality,
     )
     kind = _kind(ir)
+    if not (output or outputs.report or temperatures or (measure and kind == "an image")):
+        raise typer.BadParameter("name what to write", param_hint="'--output' / '-o'")
     if visible and (other := _kind(visible)) != kind:
         raise FuselabError(f"{ir}: is {kind}, but {visible} is {other}", "give two of one kind")
-    if kind == "a video" and visible is None:
-        raise FuselabError(f"{ir}: is a video", "give the visible video too")
-    if kind == "a video" and (temperatures or chosen.overrides.given):
-        flag = as_flag(next(iter(chosen.overrides.given), "temperatures"), None)
-        raise FuselabError(f"{flag} is for images and folders", "leave it out")
-    if offset is not None and kind != "a video":
+    if kind == "a video":
+        _check_for_video(ir, visible, chosen, outputs)
+    elif offset is not None:
         raise FuselabError("--offset is for two videos", "leave it out")
     if extension and kind != "a folder":
         raise FuselabError("--format is for two folders", "end the output's name in the format")
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
         if kind == "an image":
-            thermal_files(ir, visible, chosen, outputs, drafts, progress)
+            for measurement in thermal_files(ir, visible, chosen, outputs, drafts, progress):
+                typer.echo(one_line(str(measurement)))
         elif kind == "a video" and visible:
             thermal_video(ir, visible, chosen, outputs, drafts, offset=offset, progress=progress)
         else:
-            suffix = extension and f".{extension.lstrip('.')}"
-            unpaired, outcomes = thermal_folders(
-                ir,
-                visible,
-                chosen,
-                outputs,
-                suffix=suffix,
-                overwrite=overwrite,
-                wording=as_flag,
-                progress=progress,
-            )
-            _report(unpaired, outcomes, output)
+            with tempfile.TemporaryDirectory() as unwanted:
+                unpaired, outcomes = thermal_folders(
+                    ir,
+                    visible,
+                    chosen,
+                    replace(outputs, fused=output or Path(unwanted)),
+                    suffix=extension and f".{extension.lstrip('.')}",
+                    overwrite=overwrite,
+                    wording=as_flag,
+                    progress=progress,
+                )
+                _report(unpaired, outcomes, output or reporting.report or ir)
+
+
+def _check_for_video(
+    ir: Path, visible: Path | None, settings: ThermalSettings, outputs: ThermalOutputs
+) -> None:
+    if visible is None:
+        raise FuselabError(f"{ir}: is a video", "give the visible video too")
+    asked = {name: getattr(outputs, name) for name in ("temperatures", "report")}
+    asked |= {name: getattr(settings, name) for name in ("measure", "crop", "show_unit")}
+    if names := [*settings.overrides.given, *filter(asked.get, asked)]:
+        raise FuselabError(f"{as_flag(names[0], None)} is for images and folders", "leave it out")
 
 
 def _kind(path: Path) -> str:

@@ -1,10 +1,12 @@
 """EXIF tags, copied with their own types. Pillow's ``Exif`` class would guess the types anew."""
 
 import io
+import math
 import re
 import struct
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from numbers import Real
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,6 +22,8 @@ _UTF8 = 129  # a type of Exif 3.0, which Pillow skips
 _LAYOUT = re.compile(rb'^(ImageJ|SCIFIO|shape)=|"shape":|OME>\s*$')
 _RESOLUTIONS = (282, 283)
 _SHOOTING = (33437, 37386, 34855)  # the f-number, the focal length and ISO
+_DIGITAL_ZOOM, _FILM_FOCAL_LENGTH = 41988, 41989
+_LATITUDE, _LONGITUDE = 2, 4  # the tag before each says north or south, east or west
 _MODIFIED, _TAKEN_FRACTION, _WIDTH, _HEIGHT = 306, 37521, 40962, 40963
 # The first directory also holds the source's layout and offsets, so only these are carried over:
 # description, camera, orientation, resolution, software, date, artist, colour, rating, copyright,
@@ -91,6 +95,33 @@ class Exif:
         return self.fired is not None or any(
             tag in self.photo or tag in self.main for tag in _SHOOTING
         )
+
+    @property
+    def digital_zoom(self) -> float:
+        """At least 1, as cameras write 0 or a fraction for none."""
+        return max(self.number(_DIGITAL_ZOOM), 1)
+
+    @property
+    def film_focal_length(self) -> float:
+        """In millimetres, as on 35 mm film; 0 if it is not stated."""
+        return self.number(_FILM_FOCAL_LENGTH)
+
+    @property
+    def position(self) -> tuple[float, float] | None:
+        """The latitude and longitude, in degrees north and east."""
+        try:
+            north, east = (
+                sum(float(part) / 60**n for n, part in enumerate(self.gps[tag][1]))
+                * (-1 if self.gps[tag - 1][1][:1] in (b"S", b"W") else 1)
+                for tag in (_LATITUDE, _LONGITUDE)
+            )
+        except (KeyError, TypeError, ValueError):
+            return None
+        return (north, east) if math.isfinite(north + east) else None
+
+    def number(self, tag: int) -> float:
+        value = self.photo.get(tag, (RATIONAL, 0))[1]
+        return float(value) if isinstance(value, Real) and math.isfinite(value) else 0
 
     @property
     def fired(self) -> datetime | None:

@@ -22,18 +22,22 @@ class KeptRig(msgspec.Struct, frozen=True):
     model: str
     doubt: str | None
     seal: str = ""
+    lens: float = 0.0
+    error: float | None = None
 
     @classmethod
     def of(cls, rig: Rig, purpose: object) -> Self:
         matrix = tuple(map(tuple, rig.matrix.tolist()))
-        return cls(matrix, rig.ir_size, rig.visible_size, rig.model, rig.doubt).sealed(purpose)
+        sizes = rig.ir_size, rig.visible_size
+        return cls(matrix, *sizes, rig.model, rig.doubt, "", rig.lens, rig.error).sealed(purpose)
 
     def sealed(self, purpose: object) -> Self:
-        return replace(self, seal=digest([purpose, astuple(self)[:-1]]))
+        return replace(self, seal=digest([purpose, astuple(replace(self, seal=""))]))
 
     @property
     def rig(self) -> Rig:
-        return Rig(np.array(self.matrix), self.ir_size, self.visible_size, self.model, self.doubt)
+        sizes = self.ir_size, self.visible_size
+        return Rig(np.array(self.matrix), *sizes, self.model, self.doubt, self.lens, self.error)
 
 
 def kept_rig(values: Iterable[object], purpose: object) -> KeptRig | None:

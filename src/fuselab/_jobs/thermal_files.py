@@ -1,16 +1,21 @@
-"""From a pair of image files to an output file."""
+"""From a pair of image files to the output files."""
 
 from dataclasses import dataclass, replace
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
 
+import msgspec
+
+from .._align.infrared import measured_on
 from .._align.rig import Rig, write_rig
 from .._core.arrays import convert_depth, white_level
-from .._core.errors import FuselabError
+from .._core.errors import FuselabError, warn
+from .._core.regions import Measurement
 from .._core.work import Progress, no_progress
+from .._io.exif import ASCII
 from .._io.formats import tiff
-from .._io.geotiff import NAN_IS_NO_DATA
+from .._io.geotiff import IN_CELSIUS, NO_DATA
 from .._io.metadata import Metadata
 from .._io.output import Drafts
 from .._io.write import (
@@ -22,17 +27,37 @@ from .._io.write import (
     write_image,
 )
 from .._thermal.pipeline import fuse_pair
+from .._thermal.report.page import Report
+from .._thermal.report.shot import shot_of
 from .._thermal.settings import ThermalSettings
 from .._thermal.sources import open_sources
 
 
 @dataclass(frozen=True, kw_only=True)
-class ThermalOutputs:
-    """The image, video or folder to write, the file for the rig, and the temperatures."""
+class ReportRequest:
+    path: Path
+    notes: tuple[str, ...] = ()
+    gps: bool = False
 
-    fused: Path
+    @property
+    def table(self) -> Path:
+        """Where a card's summary goes."""
+        return self.path.with_suffix(".csv")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThermalOutputs:
+    """The image, video or folder to write, the file for the rig, the temperatures and the report.
+
+    Attributes:
+        shot: Where one pair of a folder leaves its part of the report, in place of writing it.
+    """
+
+    fused: Path | None
     transform: Path | None = None
     temperatures: Path | None = None
+    report: ReportRequest | None = None
+    shot: Path | None = None
     quality: int = QUALITY
 
     def check(self, drafts: Drafts, settings: ThermalSettings, *, folder: bool = False) -> None:
@@ -41,7 +66,10 @@ class ThermalOutputs:
         check_quality(self.quality)
         given = (settings.transform, settings.points)
         drafts.protect(Path(file) for file in given if isinstance(file, str | PathLike))
-        named = [path for path in (self.fused, self.transform, self.temperatures) if path]
+        page = self.report.path if self.report else None
+        if page and page.suffix.lower() not in (".html", ".htm"):
+            raise FuselabError(f"{page}: a report is a web page", "end the name in .html")
+        named = [path for path in (self.fused, self.transform, self.temperatures, page) if path]
         for first, second in combinations(named, 2):
             if first.resolve() == second.resolve():
                 raise FuselabError(f"{first}: is named for two outputs", "give each its own name")
@@ -51,8 +79,8 @@ class ThermalOutputs:
                     f"{self.temperatures}: only TIFF holds temperatures", "end the name in .tif"
                 )
             drafts.check(self.temperatures)
-        if not folder:
-            drafts.check(self.fused)
+        for path in filter(None, (self.fused, self.shot or page) if not folder else ()):
+            drafts.check(path)
         if self.transform:
             drafts.check(self.transform)
 
@@ -68,26 +96,49 @@ def thermal_files(
     outputs: ThermalOutputs,
     drafts: Drafts,
     progress: Progress = no_progress,
-) -> None:
+) -> tuple[Measurement, ...]:
     path = outputs.fused
     drafts.protect((ir, visible or ir))
     outputs.check(drafts, settings)
-    output_format(path)
+    if path:
+        output_format(path)
     sources = open_sources(ir, visible, settings)
-    if outputs.temperatures and not sources.in_celsius:
+    is_bare = (
+        sources.heat.ndim == 2 and sources.heat.itemsize > 1 and not sources.file.is_radiometric
+    )
+    if outputs.temperatures and not (sources.unit or is_bare):
         raise FuselabError(*sources.lack_of_temperatures())
-    result, rig = fuse_pair(sources, settings, progress)
-    image = result.image
-    # Converting here, not in the writer, respects data_range.
-    if (narrowed := narrowed_type(path, image.dtype)) is not None:
-        warn_if_narrowed(path, image.dtype)
-        image = convert_depth(image, narrowed, white_level(image, str(path), settings.data_range))
-    write_image(drafts, path, image, result.metadata, outputs.quality)
-    if outputs.temperatures and result.celsius is not None:
-        write_image(drafts, outputs.temperatures, result.celsius, _for_degrees(result.metadata))
-    outputs.save_rig(drafts, rig)
+    if outputs.report and sources.lacks_djis_program:
+        cause, *remedies = sources.lack_of_temperatures()
+        warn(f"{cause}, so the report has only its counts", *remedies)
+    fused = fuse_pair(sources, settings, progress)
+    result, image = fused.result, fused.result.image
+    if path:
+        # Converting here, not in the writer, respects data_range.
+        if (narrowed := narrowed_type(path, image.dtype)) is not None:
+            warn_if_narrowed(path, image.dtype)
+            white = white_level(image, str(path), settings.data_range)
+            image = convert_depth(image, narrowed, white)
+        write_image(drafts, path, image, result.metadata, outputs.quality)
+    if outputs.temperatures:
+        values = (
+            measured_on(sources.heat, fused.on_result) if result.celsius is None else result.celsius
+        )
+        write_image(
+            drafts, outputs.temperatures, values, _for_values(result.metadata, bool(sources.unit))
+        )
+    if request := outputs.report:
+        shot = shot_of(ir.name, sources, settings, fused, gps=request.gps)
+        if outputs.shot:
+            drafts.write_bytes(outputs.shot, msgspec.msgpack.encode(shot))
+        else:
+            with drafts.create(request.path) as temporary:
+                Report(ir.name, request.notes, [shot.summary], lambda _: shot).write_page(temporary)
+    outputs.save_rig(drafts, fused.rig)
+    return result.measurements
 
 
-def _for_degrees(metadata: Metadata) -> Metadata:
-    placing = [tag for tag in metadata.geotiff or () if tag[0] != NAN_IS_NO_DATA[0]]
-    return replace(metadata, icc=None, cicp=None, geotiff=(*placing, NAN_IS_NO_DATA))
+def _for_values(metadata: Metadata, in_celsius: bool) -> Metadata:
+    placing = [tag for tag in metadata.geotiff or () if tag[0] != NO_DATA]
+    tags = (*placing, *[IN_CELSIUS] * in_celsius, (NO_DATA, ASCII, "nan"))
+    return replace(metadata, icc=None, cicp=None, geotiff=tags)

@@ -13,30 +13,33 @@ from .._align.rig import Rig, read_rig
 from .._core.arrays import Array, size_text
 from .._core.errors import FuselabError, Wording, warnings_to
 from .._core.work import Progress, no_progress, reporting
+from .._io import dji
 from .._io.card import pair_card, pair_shots
 from .._io.exif import Exif
 from .._io.find import IMAGE_SUFFIXES
 from .._io.output import Drafts, check_folder
 from .._io.pairs import Pairing, pair_folders, pictures_in
-from .._io.radiometry import Overrides
 from .._io.read import read_header, read_tags
 from .._io.thermal import infrared_size
 from .._io.write import output_format
 from .._thermal.registration import SAMPLED_PAIRS, find_rig, warn_if_unsure
+from .._thermal.report.page import Report
+from .._thermal.report.shot import Shot
 from .._thermal.settings import ThermalSettings
 from .._thermal.sources import Sources, open_sources
 from .groups import RECORDS
-from .job import Job, Outcome
+from .job import Job, Outcome, digest
 from .kept_rig import KeptRig, kept_rig
 from .ledger import Ledger
 from .processes import in_processes
-from .runner import Mapper, run_jobs, sole_writer
-from .thermal_files import ThermalOutputs, thermal_files
+from .runner import Mapper, check_replaceable, run_jobs, sole_writer
+from .thermal_files import ReportRequest, ThermalOutputs, thermal_files
 
 _WORTH_PROCESSES = 50  # fewer pairs are done before a worker has started
+_SHOTS = "shots"
 _FOCAL_LENGTH_AND_ZOOM = (37386, 41988, 41989)
 _Pair = tuple[Path, ...]
-"""The infrared file and the visible one, or a radiometric file that holds its own photo."""
+"""The infrared file and the visible one, or a thermal file with its own photo or none."""
 _Sizes = tuple[tuple[int, ...], ...]
 
 
@@ -56,6 +59,7 @@ def thermal_folders(
     Without ``visible``, ``ir`` is a folder from a camera's card, with files of both kinds.
     """
     folder, pairing = outputs.fused, _pairing(ir, visible) if visible else pair_card(ir)
+    assert folder
     pairs = list(pairing.files.values())
     drafts = Drafts(overwrite=overwrite, inputs=[file for pair in pairs for file in pair])
     outputs.check(drafts, settings, folder=True)
@@ -76,6 +80,7 @@ def thermal_folders(
             fused=folder / f"{name}{suffix or _own_suffix(pair)}",
             transform=None,
             temperatures=outputs.temperatures and outputs.temperatures / f"{name}.tif",
+            shot=records / _SHOTS / f"{digest(name)[:16]}.shot" if outputs.report else None,
         )
         return _job(name, pair, settings, rig, own, kept)
 
@@ -84,6 +89,8 @@ def thermal_folders(
 
     def outcomes() -> Iterator[Outcome]:
         with sole_writer(records):
+            if outputs.report and not overwrite:
+                check_replaceable(_report_job(outputs.report, "", [], {}), records)
             rigs: dict[_Pair, KeptRig] = {}
             if shared:
                 with drafts:
@@ -95,9 +102,45 @@ def thermal_folders(
             ending = run_jobs(
                 jobs, records, inputs=aids, overwrite=overwrite, mapper=mapper, wording=wording
             )
-            yield from reporting(ending, "Fusing", len(jobs), progress)
+            made: dict[str, Outcome] = {}
+            for outcome in reporting(ending, "Fusing", len(jobs), progress):
+                made[outcome.name] = outcome
+                yield outcome
+            if outputs.report:
+                report = _report_job(outputs.report, ir.absolute().name, jobs, made)
+                inputs = [*aids, *(file for pair in pairs for file in pair)]
+                ended = run_jobs(
+                    [report], records, inputs=inputs, overwrite=overwrite, wording=wording
+                )
+                yield from (outcome for outcome in ended if outcome.error)
 
     return pairing.problems, outcomes()
+
+
+def _report_job(
+    request: ReportRequest, title: str, jobs: list[Job], made: dict[str, Outcome]
+) -> Job:
+    """Each pair's job has left its part as its last output."""
+    parts = [job.outputs[-1] for job in jobs if not made[job.name].error]
+    missing = [job.name for job in jobs if made[job.name].error]
+
+    def shot(place: int) -> Shot:
+        return msgspec.msgpack.decode(parts[place].read_bytes(), type=Shot)
+
+    def write(drafts: Drafts) -> None:
+        summaries = [shot(place).summary for place in range(len(parts))]
+        report = Report(title, request.notes, summaries, shot, missing)
+        with drafts.create(request.path) as temporary:
+            report.write_page(temporary)
+        drafts.write_bytes(request.table, report.table())
+
+    return Job(
+        name=f"report {request.path.name}",
+        work=write,
+        settings=(title, request.notes, [(job.name, made[job.name].fingerprint) for job in jobs]),
+        outputs=(request.path, request.table),
+        sums_up=True,
+    )
 
 
 def _pairing(ir: Path, visible: Path) -> Pairing:
@@ -154,7 +197,7 @@ def _flight_rigs(
             groups.setdefault((sizes, zoom), []).append(pair)
     rigs: dict[_Pair, KeptRig] = {}
     for camera, group in groups.items():
-        purpose = (camera, settings.align, settings.polarity)
+        purpose = (camera, settings.align, settings.polarity, settings.mirror)
         values = {pair: done.value for pair in group if (done := done_before(pair))}
         if kept := kept_rig(values.values(), purpose):
             warn_if_unsure(kept.rig, name)
@@ -175,7 +218,7 @@ def _rig(
     if (first := next(filter(None, (_opened(pair, settings) for pair in pairs)), None)) is None:
         return None
     sample = _sample(pairs, settings, first, progress)
-    return find_rig(settings, first.heat.shape, first.scene.shape, sample, name, first.hints)
+    return find_rig(settings, first.heat.shape, _photo(first).shape, sample, name, first.hints)
 
 
 def _sizes(pairs: Sequence[_Pair]) -> dict[_Pair, _Sizes]:
@@ -185,14 +228,21 @@ def _sizes(pairs: Sequence[_Pair]) -> dict[_Pair, _Sizes]:
             if len(pair) == 2:
                 sizes[pair] = infrared_size(pair[0]), read_header(pair[1]).shape[:2]
             elif sources := _opened(pair, ThermalSettings()):
-                sizes[pair] = sources.heat.shape[:2], sources.scene.shape[:2]
+                sizes[pair] = sources.heat.shape[:2], _photo(sources).shape[:2]
     return sizes
 
 
 def _opened(pair: _Pair, settings: ThermalSettings) -> Sources | None:
+    """``None`` if it cannot be read, or has no photo."""
     with suppress(FuselabError), warnings_to(lambda _: None):  # here too, the job reports it
-        return open_sources(pair[0], _visible(pair), replace(settings, overrides=Overrides()))
+        sources = open_sources(pair[0], _visible(pair), settings, to_align=True)
+        return sources if sources.scene else None
     return None
+
+
+def _photo(sources: Sources) -> Array:
+    assert sources.scene
+    return sources.scene.pixels
 
 
 def _visible(pair: _Pair) -> Path | None:
@@ -206,9 +256,9 @@ def _sample(
     for index in reporting(range(count), "Sampling", count, progress):
         if sources := _opened(pairs[(2 * index + 1) * len(pairs) // (2 * count)], settings):
             found = True
-            yield sources.heat, sources.scene
+            yield sources.heat, _photo(sources)
     if not found:
-        yield readable.heat, readable.scene
+        yield readable.heat, _photo(readable)
 
 
 def _job(
@@ -220,14 +270,15 @@ def _job(
     kept: KeptRig | None,
 ) -> Job:
     if rig:
-        settings = replace(settings, transform=rig, align=None, points=None)
+        settings = replace(settings, transform=rig, align=None, points=None, mirror=False)
     described, quality = replace(settings, transform=None), outputs.quality
-    matrix = rig.matrix.tolist() if rig else None
-    files = tuple(filter(None, (outputs.fused, outputs.temperatures)))
+    matrix = (rig.matrix.tolist(), rig.lens) if rig else None
+    files = tuple(filter(None, (outputs.fused, outputs.temperatures, outputs.shot)))
+    gps = outputs.report and outputs.report.gps
     return Job(
         name=name,
         work=partial(_fuse, pair, settings, outputs, kept),
-        settings=(described, matrix, quality, len(files)),
+        settings=(described, matrix, quality, len(files), gps, dji.is_installed()),
         sources=pair,
         outputs=files,
     )

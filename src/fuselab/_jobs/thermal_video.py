@@ -37,6 +37,7 @@ def thermal_video(
     """``offset`` is the seconds by which the infrared video began after the visible one."""
     drafts.protect((ir, visible))
     outputs.check(drafts, settings)
+    assert outputs.fused
     video_container(outputs.fused)
     videos = _Videos(VideoStream(ir), VideoStream(visible), offset)
     rig = find_rig(
@@ -44,7 +45,7 @@ def thermal_video(
     )
     if videos.visible.dtype != np.uint8:
         warn(f"{outputs.fused}: has 8 bits, which players expect, though {visible} has more")
-    with_rig = replace(settings, transform=rig, align=None, points=None)
+    with_rig = replace(settings, transform=rig, align=None, points=None, mirror=False)
     with closing(videos.fused(with_rig, progress)) as frames:
         write_video(drafts, outputs.fused, frames, like=videos.visible, quality=outputs.quality)
     outputs.save_rig(drafts, rig)

@@ -28,7 +28,7 @@ class DetailOptions(Options, frozen=True, kw_only=True):
 
 def fuse_detail(pair: Pair, options: DetailOptions) -> Array:
     reading = pair.reading()
-    values = _along_edges(reading.placed(pair.luma.shape), pair.luma, reading.magnification)
+    values = _along_edges(reading.placed(), pair.luma, reading.magnification)
     outlines = _outlines(pair, options.strength)
 
     def colours(rows: slice) -> Array:
@@ -37,7 +37,7 @@ def fuse_detail(pair: Pair, options: DetailOptions) -> Array:
         painted *= cv2.merge([1 + _INK * np.minimum(outline, 0)] * 3)
         return cv2.add(painted, cv2.merge([_LIGHT * np.maximum(outline, 0)] * 3))
 
-    return pair.paint(colours, None, reading)
+    return pair.paint(colours, None)
 
 
 def _along_edges(values: Array, luma: Array, magnification: float) -> Array:

@@ -1,13 +1,16 @@
 """Fusing infrared and visible arrays, with the settings checked once."""
 
-from functools import partial
+from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 
+from .._align.rig import Rig
 from .._core.arrays import Array, check_image, to_gray, white_level
 from .._core.errors import Advice, FuselabError, warn
 from .._core.false_colour import has_colour, is_false_colour
 from .._core.ranges import warn_if_dim
+from .._core.regions import Measurement
 from .._filters.fill import known_pixels, without_nan
 from .._filters.planes import in_bands
 from .heat import heat_levels, sensor_values
@@ -35,16 +38,19 @@ class ThermalFuser:
         self,
         ir: Array,
         visible: Array,
-        to_visible: Array,
+        rig: Rig,
         *,
         names: tuple[str, str] = ("the infrared image", "the visible image"),
         elapsed: float | None = None,
-        in_celsius: bool = False,
+        unit: str = "",
+        held: Array | None = None,
+        measurements: Sequence[Measurement] = (),
     ) -> Array:
         """An image of the visible one's size and type.
 
-        ``to_visible`` takes infrared pixels to visible ones. ``elapsed`` is the seconds since a
-        video's previous frame. NaN in ``ir`` is no data, and the visible image shows there.
+        ``unit`` is the symbol of the values' unit, and ``held`` marks those that are out of range.
+        ``elapsed`` is the seconds since a video's previous frame.
+        NaN in ``ir`` is no data, and the visible image shows there.
         """
         ir, visible = check_image(ir, names[0], allow_nan=True), check_image(visible, names[1])
         settings, size = self._settings, visible.shape[:2]
@@ -65,13 +71,15 @@ class ThermalFuser:
         colours, colours_white, covered = visible, white, None
         if self._ir_colours:
             colours, colours_white = ir, white_level(ir, names[0]) if heat_has_colours else 1.0
-        is_in_place = ir.shape[:2] == size and np.array_equal(to_visible, np.eye(3))
+        is_in_place = (
+            ir.shape[:2] == size and np.array_equal(rig.matrix, np.eye(3)) and not rig.lens
+        )
         if not is_in_place:
-            heat = place(heat, to_visible, size)
+            heat = place(heat, rig)
             if self._ir_colours:
-                colours = place(ir.astype(np.float32), to_visible, size)
+                colours = place(ir.astype(np.float32), rig)
         if not is_in_place or known is not None:
-            covered = self._covered(ir.shape, to_visible, size, known)
+            covered = self._covered(rig, known)
         if heat_has_colours and covered is not None:
             colours = colours * covered[..., None]
         pair = Pair(
@@ -82,34 +90,33 @@ class ThermalFuser:
             dtype=visible.dtype,
             white=white,
             smoother=self._smoother,
-            reading=partial(self._reading, ir, known, to_visible, in_celsius),
-            wants_colour_bar=settings.colour_bar,
+            reading=cache(partial(self._reading, ir, known, rig, unit, held)),
             covered=covered,
             heat_has_colours=heat_has_colours,
         )
-        return self._method.fuse(pair, self._options)
+        image = self._method.fuse(pair, self._options)
+        has_bar = settings.colour_bar or (bool(measurements) and settings.has_palette)
+        if not (has_bar or measurements):
+            return image
+        from .annotation import annotated  # Pillow's drawing is slow to import
 
-    def _covered(
-        self,
-        ir_size: tuple[int, ...],
-        to_visible: Array,
-        size: tuple[int, ...],
-        known: Array | None,
-    ) -> Array | None:
+        return annotated(image, white, pair.reading(), measurements, colour_bar=has_bar)
+
+    def _covered(self, rig: Rig, known: Array | None) -> Array | None:
         """From frame to frame, it is usually the same."""
-        key = ir_size, to_visible.tobytes(), size, None if known is None else known.tobytes()
+        key = rig, None if known is None else known.tobytes()
         if key != self._coverage[0]:
-            self._coverage = key, coverage(ir_size, to_visible, size, known)
+            self._coverage = key, coverage(rig, known)
         return self._coverage[1]
 
     def _reading(
-        self, ir: Array, known: Array | None, to_visible: Array, in_celsius: bool
+        self, ir: Array, known: Array | None, rig: Rig, unit: str, held: Array | None
     ) -> Reading:
         settings = self._settings
-        values = sensor_values(ir, self._black_hot and not in_celsius)  # degrees rise with heat
+        values = sensor_values(ir, self._black_hot and not unit)  # degrees rise with heat
         low, high = settings.limits or steady_limits(values, known, self._smoother)
-        scale = Scale(low, high, settings.palette or DEFAULT_PALETTE, " °C" * in_celsius)
-        return Reading(values, known, to_visible, scale)
+        scale = Scale(low, high, settings.palette or DEFAULT_PALETTE, unit)
+        return Reading(values, known, rig, scale, held)
 
 
 def _luma(visible: Array, scale: float) -> Array:

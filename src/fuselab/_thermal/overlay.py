@@ -36,7 +36,7 @@ class OverlayOptions(Options, frozen=True, kw_only=True):
 
 def fuse_overlay(pair: Pair, options: OverlayOptions) -> Array:
     reading = pair.reading()
-    values, above, below = reading.placed(pair.luma.shape), options.above, options.below
+    values, above, below = reading.placed(), options.above, options.below
     if above is None and below is None:
         chosen = _standing_out(values, reading, pair.smoother)
     else:
@@ -45,7 +45,7 @@ def fuse_overlay(pair: Pair, options: OverlayOptions) -> Array:
         )
         chosen = cv2.GaussianBlur(within.astype(np.float32), (3, 3), 0)
     chosen *= np.float32(options.opacity)
-    return pair.paint(lambda rows: reading.scale.colours(values[rows]), chosen, reading)
+    return pair.paint(lambda rows: reading.scale.colours(values[rows]), chosen)
 
 
 def _standing_out(values: Array, reading: Reading, smoother: TemporalSmoother) -> Array:

@@ -31,7 +31,6 @@ class Pair:
     covered: Array | None = None
     """From 1 where the infrared camera sees to 0 where it does not; ``None`` if it sees all."""
     heat_has_colours: bool = False
-    wants_colour_bar: bool = False
 
     def finish(self, luma: Array) -> Array:
         """The result with this brightness. Colours that would not fit pale, and keep their hue."""
@@ -52,9 +51,7 @@ class Pair:
         in_bands(lambda r: recolour(within_view(r), source[r], scale, white, target[r]), luma.shape)
         return cast(out, self.dtype)
 
-    def paint(
-        self, colours: Callable[[slice], Array], opacity: Array | None, reading: Reading
-    ) -> Array:
+    def paint(self, colours: Callable[[slice], Array], opacity: Array | None) -> Array:
         """The RGB result of laying ``colours(rows)``, float32 on 0..255, over the visible image."""
         image = np.empty((*self.luma.shape, 3), self.dtype)
 
@@ -68,13 +65,6 @@ class Pair:
             image[rows] = _mixed(beneath, paint, cv2.merge([share] * 3))
 
         in_bands(paint_band, self.luma.shape)
-        if self.wants_colour_bar:
-            from .colour_bar import colour_bar
-
-            key = colour_bar(reading, image.shape)
-            drawn = key[..., 3].nonzero()
-            ink = key[drawn] / np.float32(255)
-            image[drawn] = _mixed(image[drawn], ink[:, :3] * self.white, ink[:, 3:])
         return image
 
 

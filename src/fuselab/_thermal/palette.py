@@ -48,4 +48,4 @@ class Scale:
 
     def label(self, value: float) -> str:
         decimals = max(0, 2 - int(np.floor(np.log10(self.high - self.low))))
-        return f"{value:.{min(decimals, 1) if self.unit else decimals}f}{self.unit}"
+        return f"{value:z.1f} {self.unit}" if self.unit else f"{value:z.{decimals}f}"

@@ -5,19 +5,20 @@ import math
 import cv2
 import numpy as np
 
+from .._align.lens import unbent
 from .._align.models import corners, project, translation
+from .._align.rig import Rig
 from .._core.arrays import Array
 from .._filters.perspective import warp_perspective
 
 _FEATHER = 0.03  # of the infrared image's shorter side
 
 
-def place(
-    values: Array, to_visible: Array, size: tuple[int, ...], interpolation: int = cv2.INTER_CUBIC
-) -> Array:
-    """Float32 values in an image of ``size``, mirrored beyond the edge, for steady statistics."""
-    outline = project(to_visible, corners(values.shape[:2])).astype(np.float32)
-    area = max(cv2.contourArea(cv2.convexHull(outline)), 1)
+def place(values: Array, rig: Rig, interpolation: int = cv2.INTER_CUBIC) -> Array:
+    """Float32 values on the visible pixels, mirrored beyond the edge, for steady statistics."""
+    (values, to_visible), size = unbent(values, rig, interpolation), rig.visible_size
+    reached = project(to_visible, corners(values.shape[:2])).astype(np.float32)
+    area = max(cv2.contourArea(cv2.convexHull(reached)), 1)
     shrink = math.sqrt(values.shape[0] * values.shape[1] / area)
     if shrink > 1.2:  # or fine detail would alias
         values = cv2.GaussianBlur(values, (0, 0), math.sqrt(shrink**2 - 1) / 2)
@@ -37,15 +38,13 @@ def place(
     return np.asarray(np.maximum(placed, min(values.min(), 0), out=placed))
 
 
-def coverage(
-    ir_size: tuple[int, ...], to_visible: Array, size: tuple[int, ...], known: Array | None = None
-) -> Array | None:
+def coverage(rig: Rig, known: Array | None = None) -> Array | None:
     """1 inside the infrared image, fading to 0 towards those of its edges that are in view.
 
     It also fades towards areas that are not ``known``. Lone pixels are no such area.
     """
-    width, height = ir_size[1], ir_size[0]
-    view = project(np.linalg.inv(to_visible), corners(size[:2]))
+    height, width = rig.ir_size
+    view = rig.to_infrared(outline(rig.visible_size).reshape(-1, 2))
     fade = _FEATHER * min(width, height)
     ramps = []
     for length, seen in zip((width, height), view.T, strict=True):
@@ -61,4 +60,22 @@ def coverage(
         inside *= np.clip((cv2.distanceTransform(areas, cv2.DIST_L2, 3) - 1) / 2, 0, 1)
     if inside.min() == 1:
         return None
-    return warp_perspective(inside, np.linalg.inv(to_visible), size)
+    inside, to_visible = unbent(inside, rig, cv2.INTER_LINEAR, 0)
+    return warp_perspective(inside, np.linalg.inv(to_visible), rig.visible_size)
+
+
+def outline(size: tuple[int, ...]) -> Array:
+    """Points along each of an image's four sides."""
+    ends = corners(size[:2])
+    return np.asarray(np.linspace(ends, np.roll(ends, -1, axis=0), 9, axis=1))
+
+
+def thermal_view(rig: Rig) -> tuple[slice, slice]:
+    """The rows and columns of the visible image that lie within all the infrared one's sides."""
+    sides = rig.to_visible(outline(rig.ir_size).reshape(-1, 2)).reshape(4, -1, 2)
+    spans = []
+    for axis, length in (1, rig.visible_size[0]), (0, rig.visible_size[1]):
+        first, *_, last = sorted(sides[..., axis], key=np.mean)
+        start = int(np.clip(np.ceil(first.max()), 0, length - 1))
+        spans.append(slice(start, int(np.clip(last.min() + 1, start + 1, length))))
+    return spans[0], spans[1]

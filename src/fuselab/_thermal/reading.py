@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from .._align.rig import Rig
+from .._align.rig.geometry import magnification
 from .._core.arrays import Array
 from .heat import sample, without_specks
 from .palette import Scale
@@ -18,21 +20,23 @@ class Reading:
 
     Attributes:
         known: Which pixels were measured; ``None`` for all.
+        held: Which lie past the camera's limits, if that is known.
     """
 
     values: Array
     known: Array | None
-    to_visible: Array
+    rig: Rig
     scale: Scale
+    held: Array | None = None
 
-    def placed(self, size: tuple[int, ...]) -> Array:
+    def placed(self) -> Array:
         """On the visible image's pixels. Linear interpolation does not ring around a hot spot."""
-        return place(self.values, self.to_visible, size, cv2.INTER_LINEAR)
+        return place(self.values, self.rig, cv2.INTER_LINEAR)
 
     @property
     def magnification(self) -> float:
         """Visible pixels to each infrared one."""
-        return float(np.sqrt(abs(np.linalg.det(self.to_visible[:2, :2] / self.to_visible[2, 2]))))
+        return magnification(self.rig.matrix, self.rig.ir_size)
 
 
 def steady_limits(

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .._align.rig import Rig, estimate_rig, read_rig, rig_from_points
-from .._align.rig.geometry import Size, flaw, stretched
+from .._align.rig import MIRRORED, Rig, estimate_rig, read_rig, rig_from_points
+from .._align.rig.geometry import Size, flaw, mirror, stretched
 from .._core.arrays import Array
 from .._core.errors import Advice, FuselabError, warn
 from .settings import ThermalSettings
@@ -22,13 +22,17 @@ class Hints:
     """What the files say of their own alignment.
 
     Attributes:
-        picture_size: That of the picture that a radiometric JPEG shows, which spans its counts.
+        picture_size: That of a radiometric JPEG's picture, or of counts with their telemetry.
+        to_picture: The matrix from the counts to that picture.
+        guess: The matrix that the two lenses' focal lengths imply.
         own_photo: The visible image is the photo in the infrared file.
         stored: The camera's matrix to that photo.
         on_ground: The matrix that two georeferences imply.
     """
 
     picture_size: Size | None = None
+    to_picture: Array | None = None
+    guess: Array | None = None
     own_photo: bool = False
     stored: Array | None = None
     on_ground: Array | None = None
@@ -51,36 +55,45 @@ def find_rig(
         rig = _for_counts(read_rig(Path(settings.transform)), sizes, hints, name)
         return warn_if_unsure(rig, str(settings.transform))
     if settings.transform is not None:
-        return _given(settings.transform, *sizes)
+        return replace(_given(settings.transform, *sizes), lens=settings.lens)
     if settings.points is not None:  # people click on the picture that they see
         clicked = hints.picture_size or sizes[0]
         rig = rig_from_points(Path(settings.points), clicked, sizes[1], settings.align or "auto")
-        return warn_if_unsure(_for_counts(rig, sizes, hints, name), str(settings.points))
+        return warn_if_unsure(_from_picture(rig, sizes[0], hints), str(settings.points))
     start = hints.stored if hints.on_ground is None else hints.on_ground
     if start is not None and (reason := flaw(start, *sizes)):
         if hints.on_ground is not None:
             raise FuselabError(f"{name}: its position on the ground {reason}", "check both files")
         start = None
     trusted = ("none",) if hints.on_ground is None else ("none", None)
+    flip = mirror(sizes[0]) if settings.mirror else np.eye(3)
     if start is not None and settings.align in trusted:
-        return Rig(start, *sizes, "affine")
+        return Rig(start @ flip, *sizes, "affine")
     alike = sizes[1] in (sizes[0], hints.picture_size) and not hints.own_photo
     if settings.align == "none" or (settings.align is None and alike):
-        return Rig(stretched(*sizes), *sizes, "affine")
-    return warn_if_unsure(estimate_rig(pairs, settings.align or "auto", start=start), name)
+        return Rig(stretched(*sizes) @ flip, *sizes, "affine")
+    model = settings.align or "auto"
+    rig = estimate_rig(pairs, model, start=start, guess=hints.guess, mirrored=settings.mirror)
+    return warn_if_unsure(rig, name)
 
 
 def _for_counts(rig: Rig, sizes: tuple[Size, Size], hints: Hints, name: str) -> Rig:
     """A rig that was made for a radiometric JPEG's picture serves for its counts too."""
     if rig.ir_size == hints.picture_size != sizes[0]:
-        matrix = rig.matrix @ stretched(sizes[0], rig.ir_size)
-        rig = replace(rig, matrix=matrix / matrix[2, 2], ir_size=sizes[0])
+        rig = _from_picture(rig, sizes[0], hints)
     rig.check_sizes(*sizes, name)
     return rig
 
 
+def _from_picture(rig: Rig, size: Size, hints: Hints) -> Rig:
+    matrix = rig.matrix if hints.to_picture is None else rig.matrix @ hints.to_picture
+    return replace(rig, matrix=matrix / matrix[2, 2], ir_size=size)
+
+
 def warn_if_unsure(rig: Rig, name: str) -> Rig:
-    if rig.doubt:
+    if rig.doubt == MIRRORED:
+        warn(f"{name}: is not placed, as {rig.doubt}", Advice("use {mirror}", mirror=True))
+    elif rig.doubt:
         warn(
             f"{name}: the alignment is not confident, as {rig.doubt}",
             Advice(

@@ -12,6 +12,8 @@ from .._core.arrays import Array, FilePath
 from .._core.errors import Advice, FuselabError
 from .._core.method import Method
 from .._core.options import Options, check_choice, look_up, parse_options
+from .._core.regions import Region
+from .._core.temperature import UNITS
 from .._io.radiometry import Overrides
 from .methods import DEFAULT_THERMAL_METHOD, PALETTE_METHODS, THERMAL_METHODS
 from .pair import Pair
@@ -19,6 +21,8 @@ from .palette import palette_colours
 
 POLARITIES = ("white-hot", "black-hot")
 COLOUR_SOURCES = ("visible", "ir")
+CAMERAS_OWN = "camera"
+"""The measurement that asks only for those which the file stores."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +36,25 @@ class ThermalSettings:
     data_range: float | None = None
     align: str | None = None
     transform: Rig | Array | FilePath | None = None
+    lens: float = 0.0
     points: FilePath | None = None
     palette: str | None = None
     range: tuple[float, float] | None = None
     colour_bar: bool = False
     overrides: Overrides = field(default_factory=Overrides)
+    unit: str | None = None
+    show_unit: str | None = None
+    mirror: bool = False
+    crop: bool = False
+    measure: tuple[str, ...] | None = None
+
+    @property
+    def has_palette(self) -> bool:
+        return self.method in PALETTE_METHODS
+
+    @property
+    def regions(self) -> list[Region]:
+        return [Region.parse(text) for text in self.measure or () if text != CAMERAS_OWN]
 
     @property
     def chosen_method(self) -> Method[Callable[[Pair, Any], Array]]:
@@ -60,6 +78,17 @@ class ThermalSettings:
         if self.data_range is not None and not 0 < self.data_range < float("inf"):
             raise FuselabError(f"the data range must be a positive number, not {self.data_range}")
         self._check_scale()
+        for unit in filter(None, (self.unit, self.show_unit)):
+            check_choice(unit, UNITS, "unit")
+        _ = self.regions
+        if self.lens and not (
+            isinstance(self.transform, np.ndarray | list) and -0.3 < self.lens < 1
+        ):
+            raise FuselabError("a lens term lies between -0.3 and 1, and belongs with a matrix")
+        if self.mirror and self.transform is not None:
+            raise FuselabError(
+                "a transform already says if the sensor is mirrored", Advice("leave out {mirror}")
+            )
         if self.align is not None:
             check_choice(self.align, ALIGNMENTS, "alignment")
         if self.transform is not None and (self.align or self.points is not None):
@@ -68,13 +97,12 @@ class ThermalSettings:
             raise FuselabError("points are for aligning", "leave them out, or choose a model")
 
     def _check_scale(self) -> None:
-        has_palette = self.method in PALETTE_METHODS
-        if (self.palette is not None or self.colour_bar) and not has_palette:
+        if (self.palette is not None or self.colour_bar) and not self.has_palette:
             raise FuselabError(
                 f"{self.method} shows no palette",
                 *(Advice("use {method}", method=name) for name in PALETTE_METHODS),
             )
-        if has_palette and self.colour_from == "ir":
+        if self.has_palette and self.colour_from == "ir":
             raise FuselabError(
                 f"{self.method} has colours of its own", Advice("leave out {colour_from}")
             )
@@ -82,6 +110,13 @@ class ThermalSettings:
             palette_colours(self.palette)
         if self.range is not None and not _is_range(self.range):
             raise FuselabError(f"the range is {self.range}", "give a low number and then a higher")
+
+
+def fitting_method(options: Mapping[str, Any], *, wants_scale: bool) -> str:
+    """For a caller who names none: the default, unless what else they ask for needs a palette."""
+    if {"above", "below", "opacity"} & {*options}:
+        return "overlay"
+    return "detail" if wants_scale else DEFAULT_THERMAL_METHOD
 
 
 def _is_range(given: object) -> bool:

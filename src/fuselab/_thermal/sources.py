@@ -7,110 +7,150 @@ from pathlib import Path
 import numpy as np
 
 from .._align.infrared import is_own_photo
+from .._align.models import translation
+from .._align.rig.geometry import Size, centre, similarity, stretched
 from .._core.arrays import Array, FilePath, check_image
-from .._core.errors import FuselabError, warn
+from .._core.errors import Advice, FuselabError, Remedy, warn
+from .._core.regions import Measurement, Region, measure
+from .._core.temperature import UNITS
+from .._filters.fill import filled_from_nearest
+from .._io import dji
 from .._io.exif import Exif
-from .._io.formats.table import JPEG, TIFF
-from .._io.geotiff import Georeference, read_georeference
+from .._io.formats.table import TIFF
+from .._io.geotiff import Georeference, read_raster
 from .._io.metadata import Metadata
 from .._io.read import ImageFile
-from .._io.thermal import ThermalImage, is_dji, open_thermal
+from .._io.thermal import ThermalFile, is_dji, open_counts, open_thermal, plain
 from .registration import Hints
 from .settings import ThermalSettings
 
-_LATITUDE = 2
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The visible image. Where it is not ``known``, the nearest pixels stand in."""
+
+    pixels: Array
+    name: str
+    metadata: Metadata
+    known: Array | None = None
+    ground: Georeference | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Sources:
-    """``heat`` is in degrees Celsius if the file gives them, and NaN where it has no value."""
+    """``heat`` is NaN where it has no value. ``unit`` is its unit's symbol, or empty for none."""
 
+    name: str
+    file: ThermalFile
     heat: Array
-    in_celsius: bool
-    radiometric: bool
-    scene: Array
-    names: tuple[str, str]
-    ir_metadata: Metadata
-    visible_metadata: Metadata
+    unit: str
+    scene: Scene | None
     hints: Hints
-    ir_ground: Georeference | None
-    visible_ground: Georeference | None
 
-    def result_metadata(self, to_visible: Array) -> Metadata:
-        """The visible image's, with the infrared file's position and XMP where it has none."""
-        metadata, other = self.visible_metadata, self.ir_metadata
-        exif, gps = Exif.parse(metadata.exif), Exif.parse(other.exif).gps
-        if _LATITUDE in gps and _LATITUDE not in exif.gps:
-            metadata = replace(metadata, exif=replace(exif, gps=gps).block())
-        ground = self.visible_ground
-        if ground is None and self.ir_ground:
-            ground = self.ir_ground.moved(to_visible)
-            if ground is None:
-                warn(f"{self.names[0]}: its position on the ground cannot follow this alignment")
+    def measured(self, regions: list[Region]) -> list[Measurement]:
+        if self.heat.ndim == 3 and (self.heat != self.heat[..., :1]).any():
+            raise FuselabError(
+                f"{self.name}: is a coloured picture, which cannot be measured",
+                *self.lack_of_temperatures()[1:],
+            )
+        values = np.atleast_3d(self.heat)[..., 0]
+        return measure(values, self.file.image.out_of_range, regions, self.unit, self.name)
+
+    def result_metadata(self, to_visible: Array | None, to_result: Array) -> Metadata:
+        """The visible image's, with the infrared file's position and XMP where it has none.
+
+        The matrices lead from the infrared image to the visible one, if any can, and on from that.
+        """
+        other = self.file.image.metadata
+        metadata = self.scene.metadata if self.scene else replace(other, icc=None)
+        exif, theirs = Exif.parse(metadata.exif), Exif.parse(other.exif)
+        if theirs.position and not exif.position:
+            metadata = replace(metadata, exif=replace(exif, gps=theirs.gps).block())
+        ground = self.scene.ground if self.scene else None
+        if had_ground := ground or self.file.ground:
+            if ground is None and to_visible is not None:
+                ground = had_ground.moved(to_visible)
+            if not (ground := ground and ground.moved(to_result)):
+                warn(f"{self.name}: its position on the ground cannot follow this alignment")
         return replace(
             metadata, xmp=metadata.xmp or other.xmp, geotiff=ground.tags if ground else None
         )
 
-    def lack_of_temperatures(self) -> tuple[str, str]:
-        """The cause and its remedy."""
-        if is_dji(self.ir_metadata):
+    @property
+    def lacks_djis_program(self) -> bool:
+        by_dji = self.file.is_radiometric and is_dji(self.file.image.metadata)
+        return by_dji and not self.unit and not dji.is_installed()
+
+    def lack_of_temperatures(self) -> tuple[str, *tuple[Remedy, ...]]:
+        """The cause and its remedies."""
+        if self.lacks_djis_program:
             return (
-                f"{self.names[0]}: gives no temperatures, as DJI's need DJI's own software",
-                "export a float TIFF in °C with its Thermal SDK",
+                f"{self.name}: gives no temperatures without the program {dji.PROGRAM}",
+                dji.HOW_TO_GET,
             )
-        return (
-            f"{self.names[0]}: holds no temperatures",
-            "give a FLIR JPEG, or a float TIFF or a CSV grid in °C",
+        if self.file.is_radiometric or self.heat.dtype == np.uint8 or self.heat.ndim == 3:
+            return (
+                f"{self.name}: holds no temperatures",
+                "give a radiometric JPEG, or a TIFF or a grid of them",
+            )
+        return f"{self.name}: states no unit", Advice(
+            "if its values are degrees, use {unit}", unit="celsius"
         )
 
 
 def open_sources(
-    ir: Array | FilePath, visible: Array | FilePath | None, settings: ThermalSettings
+    ir: Array | FilePath,
+    visible: Array | FilePath | None,
+    settings: ThermalSettings,
+    *,
+    to_align: bool = False,
 ) -> Sources:
-    """Without ``visible``, the scene is the photo in the infrared file."""
+    """Without ``visible``, the scene is the infrared file's photo, if it has one.
+
+    If they are only opened ``to_align``, no temperatures are worked out.
+    """
     ir_file, visible_file = _file(ir), _file(visible)
-    ir_name = str(ir_file.path) if ir_file else "the infrared image"
+    name = str(ir_file.path) if ir_file else "the infrared image"
     if ir_file:
-        thermal = open_thermal(ir_file, settings.overrides)
+        file = (
+            open_counts(ir_file)
+            if to_align
+            else open_thermal(ir_file, settings.overrides, settings.unit)
+        )
     elif settings.overrides.given:
-        raise FuselabError("emissivity, distance and reflected temperature are for FLIR files")
+        raise FuselabError("emissivity and the other conditions are for radiometric files")
     else:
-        thermal = ThermalImage(counts=check_image(ir, ir_name, allow_nan=True))
-    radiometric = bool(ir_file and ir_file.format is JPEG) and thermal.counts.dtype == np.uint16
-    if ir_file and radiometric and settings.colour_from == "ir":  # only its picture has colours
-        thermal = replace(thermal, counts=ir_file.header().load(), celsius=None, transform=None)
-        radiometric = False
+        file = plain(np.asarray(ir), settings.unit, name, Metadata())
+    thermal = file.image
+    if ir_file and file.is_radiometric and settings.colour_from == "ir":
+        # Only its picture has colours.
+        thermal = replace(
+            thermal, counts=ir_file.header().load(), celsius=None, transform=None, out_of_range=None
+        )
+        file = ThermalFile(thermal)
     one_file = ir_file and visible_file and ir_file.path == visible_file.path
+    scene = None
     if thermal.visible is not None and (visible is None or one_file):
-        scene, visible_name, metadata = thermal.visible, f"{ir_name}'s photo", thermal.metadata
-    elif visible is None:
-        raise FuselabError(f"{ir_name}: holds no photo of its own", "give the visible image too")
+        scene = Scene(thermal.visible, f"{name}'s photo", thermal.metadata)
     elif visible_file:
-        frame = visible_file.header()
-        scene, visible_name, metadata = frame.load(), frame.name, frame.metadata()
-    else:
-        visible_name, metadata = "the visible image", Metadata()
-        scene = check_image(visible, visible_name)
-    ir_ground, visible_ground = _ground(ir_file), _ground(visible_file)
-    own_photo = is_own_photo(thermal, scene)
-    hints = Hints(
-        picture_size=_picture_size(ir_file),
-        own_photo=own_photo,
-        stored=thermal.transform if own_photo else None,
-        on_ground=_by_ground(ir_ground, visible_ground, ir_name, visible_name),
+        scene = _scene_in(visible_file)
+    elif visible is not None:
+        scene = Scene(check_image(visible, "the visible image"), "the visible image", Metadata())
+    elif thermal.counts.dtype == np.uint8 or thermal.counts.ndim == 3:
+        raise FuselabError(
+            f"{name}: holds no photo of its own, and no measured values",
+            "give the visible image too",
+        )
+    heat, symbol = thermal.counts, ""
+    if thermal.celsius is not None:
+        unit = UNITS[settings.show_unit or settings.unit or "celsius"]
+        heat, symbol = unit.from_celsius(thermal.celsius), unit.symbol
+    sources = Sources(
+        name, file, heat, symbol, scene, _hints(file, scene, name) if scene else Hints()
     )
-    return Sources(
-        heat=thermal.counts if thermal.celsius is None else thermal.celsius,
-        in_celsius=thermal.celsius is not None,
-        radiometric=radiometric,
-        scene=scene,
-        names=(ir_name, visible_name),
-        ir_metadata=thermal.metadata,
-        visible_metadata=metadata,
-        hints=hints,
-        ir_ground=ir_ground,
-        visible_ground=visible_ground,
-    )
+    if settings.show_unit and not symbol and not to_align:
+        raise FuselabError(*sources.lack_of_temperatures())
+    return sources
 
 
 def _file(image: Array | FilePath | None) -> ImageFile | None:
@@ -124,15 +164,46 @@ def _file(image: Array | FilePath | None) -> ImageFile | None:
     return file
 
 
-def _picture_size(file: ImageFile | None) -> tuple[int, int] | None:
-    if not file or file.format is not JPEG:
-        return None
-    height, width = file.header().shape[:2]
-    return height, width
+def _scene_in(file: ImageFile) -> Scene:
+    frame = file.header()
+    if raster := read_raster(file.path) if file.format is TIFF else None:
+        known = raster.known
+        pixels = raster.pixels if known is None else filled_from_nearest(raster.pixels, known)
+        return Scene(
+            check_image(pixels, frame.name), frame.name, frame.metadata(), known, raster.ground
+        )
+    return Scene(frame.load(), frame.name, frame.metadata())
 
 
-def _ground(file: ImageFile | None) -> Georeference | None:
-    return read_georeference(file.path) if file and file.format is TIFF else None
+def _hints(file: ThermalFile, scene: Scene, name: str) -> Hints:
+    thermal, own_photo = file.image, is_own_photo(file.image, scene.pixels)
+    size = (thermal.counts.shape[0], thermal.counts.shape[1])
+    tags, to_picture = Exif.parse(thermal.metadata.exif), None
+    if file.first_row is not None:
+        to_picture = translation(np.array([0, file.first_row]))
+    elif file.picture_size:
+        zoomed = similarity(tags.digital_zoom, 0, centre(size), centre(size))
+        to_picture = stretched(size, file.picture_size) @ zoomed
+    return Hints(
+        picture_size=file.picture_size,
+        to_picture=to_picture,
+        guess=None if own_photo else _by_lenses(tags, size, scene, zoom=not file.is_radiometric),
+        own_photo=own_photo,
+        stored=thermal.transform if own_photo else None,
+        on_ground=_by_ground(file.ground, scene.ground, name, scene.name),
+    )
+
+
+def _by_lenses(tags: Exif, size: Size, scene: Scene, *, zoom: bool) -> Array | None:
+    """A focal length as on film says how much a picture's diagonal spans. Counts have no zoom."""
+    theirs, seen = Exif.parse(scene.metadata.exif), (scene.pixels.shape[0], scene.pixels.shape[1])
+    infrared = tags.film_focal_length * (tags.digital_zoom if zoom else 1) * np.hypot(*size)
+    visible = theirs.film_focal_length * theirs.digital_zoom * np.hypot(*seen)
+    return (
+        similarity(visible / infrared, 0, centre(size), centre(seen))
+        if infrared * visible
+        else None
+    )
 
 
 def _by_ground(

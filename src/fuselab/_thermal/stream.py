@@ -9,6 +9,7 @@ from .._align.rig import Rig
 from .._core.arrays import Array, FilePath, check_image
 from .._core.errors import Advice, FuselabError
 from .._core.options import check_choice
+from .._core.temperature import UNITS
 from .._filters.fill import without_nan
 from .fuser import ThermalFuser
 from .heat import mended
@@ -88,12 +89,13 @@ class ThermalStream:
             palette=palette,
             range=range,
             colour_bar=colour_bar,
+            unit="celsius" if celsius else None,
         )
         settings.check()
         check_choice(channel_order, ("rgb", "bgr", "rgba", "bgra"), "channel order")
         if not 0 < frame_rate < np.inf:
             raise FuselabError(f"the frame rate must be a positive number, not {frame_rate}")
-        self._pairs = PairStream(settings, celsius=celsius)
+        self._pairs = PairStream(settings)
         self._order, self._mends, self._interval = channel_order, mend_dead_pixels, 1 / frame_rate
 
     def fuse(self, ir: Array, visible: Array) -> Array:
@@ -138,10 +140,12 @@ def _reversed(frame: Array) -> Array:
 class PairStream:
     """What a live stream and a video share: one rig, and a fuser that remembers."""
 
-    def __init__(
-        self, settings: ThermalSettings, names: tuple[str, str] = _NAMES, *, celsius: bool = False
-    ) -> None:
-        self._settings, self._names, self._celsius = settings, names, celsius
+    def __init__(self, settings: ThermalSettings, names: tuple[str, str] = _NAMES) -> None:
+        self._settings, self._names, self._unit = (
+            settings,
+            names,
+            UNITS[settings.unit].symbol if settings.unit else "",
+        )
         self._fuser = ThermalFuser(settings)
         self._rig: Rig | None = None
 
@@ -155,8 +159,8 @@ class PairStream:
         return self._fuser.fuse(
             ir,
             visible,
-            self._rig.matrix,
+            self._rig,
             names=self._names,
             elapsed=elapsed,
-            in_celsius=self._celsius,
+            unit=self._unit,
         )

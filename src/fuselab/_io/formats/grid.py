@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._core.errors import FuselabError
+from ..._core.temperature import unit_called
 from ..tables import TOP_LINES, Line, read_lines
 
 SUFFIXES = (".csv", ".tsv")
@@ -23,6 +24,7 @@ _THOUSANDS = re.compile(r"(?<!\S)-?[1-9]\d{0,2}[.,]\d{3}(?!\S)")
 _HUNDREDS = re.compile(r"(?<!\S)\d{3}(?!\S)")
 _NO_COUNT = re.compile(r"(?<!\S)(?!(-?([1-9]\d{0,2}[.,]\d{3}|\d{1,3})|nan|NaN)(?!\S))\S")
 _UNIT = re.compile(r"\W*(deg ?)?[CFK]\W*")
+_NAMED_UNIT = re.compile(r"(?i)(?:[°º]|\bdeg ?)[CF]\b|[(\[]K[)\]]|celsius|fahrenheit|kelvin")
 _FRAME_LABEL = re.compile(r"Frame \d+")  # FLIR Tools puts it before the first row
 
 
@@ -45,6 +47,20 @@ def read_grid(path: Path) -> Array:
         )
     with np.errstate(over="ignore"):
         return grid.astype(np.float32)
+
+
+def stated_unit(path: Path) -> str | None:
+    """That of a title such as "Temperature (°F)". One with a number is some setting's."""
+    _, lines = read_lines(path, _fit, _MOST_CELLS, spaces=True)
+    titles = (" ".join(_sample(cells)) for _, cells in islice(lines, TOP_LINES))
+    words = (
+        word
+        for title in titles
+        if not re.search(r"\d", title)
+        for word in _NAMED_UNIT.findall(title)
+    )
+    units = set(map(unit_called, words))
+    return units.pop() if len(units) == 1 else None
 
 
 def _sample(cells: list[str]) -> list[str]:

@@ -11,10 +11,14 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._core.errors import warn
-from ..radiometry import ZERO_CELSIUS, Radiometry
+from ..._core.regions import Region
+from ..._core.temperature import ZERO_CELSIUS
+from ..radiometry import Radiometry
 
 _FLIR_PREFIX, _FLIR_PREFIX_SIZE = b"FLIR\0", 8
-_COUNTS, _PHOTO, _CAMERA, _PICTURE_IN_PICTURE = 0x01, 0x0E, 0x20, 0x2A
+_COUNTS, _PHOTO, _CAMERA, _TOOLS, _PICTURE_IN_PICTURE = _RECORDS = 0x01, 0x0E, 0x20, 0x21, 0x2A
+_TOOL_KINDS = {1: ("spot", 2), 2: ("box", 4), 4: ("line", 4)}  # and how many numbers place each
+_TOOLS_START, _TOOL_HEADER_SIZE = 12, 36
 _ENTRY_SIZE = _IMAGE_HEADER_SIZE = 32
 _PNG, _JPEG = b"\x89PNG", b"\xff\xd8\xff"
 _SMALLEST_DJI_SENSOR = 160 * 120
@@ -28,20 +32,22 @@ class SensorData:
     radiometry: Radiometry | None = None
     photo: Array | None = None
     to_photo: Array | None = None
+    regions: tuple[Region, ...] = ()
 
 
-def read_flir(path: Path) -> SensorData | None:
-    """``None`` if the JPEG holds no counts of FLIR's."""
+def read_flir(path: Path, zoom: float) -> SensorData | None:
+    """``None`` if the JPEG holds no counts of FLIR's. They span the sensor at any ``zoom``."""
     records = _flir_records(path)
     if _COUNTS not in records:
         return None
     counts = _counts(records[_COUNTS])
     radiometry = _radiometry(records[_CAMERA]) if _CAMERA in records else None
     photo = _photo(records[_PHOTO], path) if _PHOTO in records else None
+    regions = tuple(r for r in _regions(records.get(_TOOLS, b"")) if r.lies_in(counts.shape))
     if photo is None or _PICTURE_IN_PICTURE not in records:
-        return SensorData(counts, radiometry, photo)
-    to_photo = _alignment(records[_PICTURE_IN_PICTURE], counts.shape, photo.shape)
-    return SensorData(counts, radiometry, photo, to_photo)
+        return SensorData(counts, radiometry, photo, None, regions)
+    to_photo = _alignment(records[_PICTURE_IN_PICTURE], counts.shape, photo.shape, zoom)
+    return SensorData(counts, radiometry, photo, to_photo, regions)
 
 
 def flir_records_in(path: Path) -> tuple[bool, bool]:
@@ -94,7 +100,7 @@ def _flir_records(path: Path) -> dict[int, bytes]:
     records: dict[int, bytes] = {}
     for place in range(start, start + count * _ENTRY_SIZE, _ENTRY_SIZE):
         kind, offset, length = struct.unpack_from(f"{order}H10xII", data, place)
-        if kind in (_COUNTS, _PHOTO, _CAMERA, _PICTURE_IN_PICTURE) and kind not in records:
+        if kind in _RECORDS and kind not in records:
             if offset + length > len(data):
                 raise EOFError("its FLIR data ends early")
             records[kind] = data[offset : offset + length]
@@ -157,6 +163,7 @@ def _radiometry(record: bytes) -> Radiometry:
     emissivity, distance, reflected, air, window, transmission, humidity = numbers(0x20, "6f4xf")
     r1, b, f = numbers(0x58, "3f")
     alpha1, alpha2, beta1, beta2, x = numbers(0x70, "5f")
+    highest, lowest = (kelvin - ZERO_CELSIUS for kelvin in numbers(0x98, "2f"))
     o, r2 = numbers(0x308, "if")
     return Radiometry(
         emissivity=emissivity,
@@ -165,7 +172,7 @@ def _radiometry(record: bytes) -> Radiometry:
         air_temperature=air - ZERO_CELSIUS,
         window_temperature=window - ZERO_CELSIUS,
         window_transmission=transmission,
-        humidity=humidity / 100 if humidity > 2 else humidity,  # some files hold a percentage
+        humidity=humidity if humidity > 2 else 100 * humidity,  # some files hold a percentage
         planck_r1=r1,
         planck_r2=r2,
         planck_b=b,
@@ -174,14 +181,29 @@ def _radiometry(record: bytes) -> Radiometry:
         air_alphas=(alpha1, alpha2),
         air_betas=(beta1, beta2),
         air_x=x,
+        limits=(round(lowest, 2), round(highest, 2)) if lowest < highest else None,
     )
 
 
-def _alignment(record: bytes, ir: tuple[int, ...], photo: tuple[int, ...]) -> Array | None:
-    """The record says how much wider the photo's view is, and how far apart the centres lie."""
+def _regions(record: bytes) -> Iterator[Region]:
+    """The spots, boxes and lines that were set on the camera. The last one states no length."""
+    order, place = _byte_order(record), _TOOLS_START
+    while place + _TOOL_HEADER_SIZE <= len(record):
+        length, size, kind = struct.unpack_from(f"{order}H2xH4xH", record, place)
+        name, count = _TOOL_KINDS.get(kind, ("", 0))
+        start = place + _TOOL_HEADER_SIZE
+        if name and size == 2 * count and start + size <= len(record):
+            yield Region(name, struct.unpack_from(f"{order}{count}h", record, start))
+        place += length if length > _TOOL_HEADER_SIZE else len(record)
+
+
+def _alignment(
+    record: bytes, ir: tuple[int, ...], photo: tuple[int, ...], zoom: float
+) -> Array | None:
+    """The record says how much wider the photo is than the zoomed view, and where that lies."""
     wider, right, down = struct.unpack_from("<fhh", record)
     if not 0.1 < wider < 20 or abs(right) > photo[1] / 2 or abs(down) > photo[0] / 2:
         return None
-    scale = photo[1] / (wider * ir[1])
+    scale = photo[1] * zoom / (wider * ir[1])
     x, y = ((photo[axis] - 1 - scale * (ir[axis] - 1)) / 2 for axis in (1, 0))
     return np.array([[scale, 0, x + right], [0, scale, y + down], [0, 0, 1]])

@@ -1,0 +1,1 @@
+"""An inspection's report: one page that needs no other file, and a table of its shots."""
