@@ -14,10 +14,11 @@ DETECT := .venv-detect/$(SCRIPTS)/python
 FUSELAB_DATA ?= ../shared/data
 CPP := $(wildcard native/*.cpp native/*.h)
 ALL_CORES := --numprocesses auto --dist worksteal
+APPS ?= linux windows
 MSRS ?= $(FUSELAB_DATA)/msrs
 
-.PHONY: demo native wheels test check lint docs detector-study
-.PHONY: test-sanitized test-windows test-arm test-lowest test-newest test-napari
+.PHONY: demo native wheels app test check lint docs detector-study
+.PHONY: test-sanitized test-windows test-arm test-lowest test-newest test-napari test-app
 
 demo: .venv/demo.stamp native
 	$(BIN)/fuselab demo --output demo --overwrite
@@ -54,6 +55,13 @@ wheels: .venv/dev.stamp
 	$(BIN)/hatchling build --target sdist
 	for system in linux-x86_64 linux-arm64 darwin-x86_64 darwin-arm64 win32-x86_64; do \
 		FUSELAB_TARGET=$$system $(BIN)/hatchling build --target wheel || exit; done
+
+# Folders that need no Python, in build/app. It needs Linux, micromamba and uv.
+app: .venv/dev.stamp
+	$(BIN)/python app/build.py $(APPS)
+
+test-app: app
+	$(BIN)/pytest tests/systems/built_app.py -k '$(subst $() , or ,$(strip $(APPS)))'
 
 test-windows: .venv/dev.stamp
 	rm -rf build/wheel-windows
