@@ -10,8 +10,10 @@ from PIL import Image, ImageCms
 
 from .._core.arrays import Array
 from .._core.errors import warn
+from .._io.metadata import Metadata, metadata_for
+from .._io.origin import Origin, marked
 from .._io.output import Drafts
-from .._io.write import output_format
+from .._io.write import output_format, write_image
 from .incoming import check_plain_name
 from .layers import Layers, sampled
 from .parallax import rocking_gif, stereo_pair
@@ -56,7 +58,8 @@ def export(layers: Layers, kind: Kind, path: Path, drafts: Drafts, far_first: bo
             image, nearness = _reduced(layers, _ROCKING_SIDE, far_first)
             drafts.write_bytes(path, rocking_gif(_in_srgb(image, display.icc), nearness))
         elif kind == "stereo":
-            sources.write(drafts, path, stereo_pair(*_reduced(layers, _STEREO_SIDE, far_first)))
+            pair = stereo_pair(*_reduced(layers, _STEREO_SIDE, far_first))
+            write_image(drafts, path, pair, _for_sharing(sources.metadata, pair.shape))
         else:
             image = layers.canvas.picture[0][layers.canvas.record.trimmed]
             if image.dtype.kind == "u" and display.white < np.iinfo(image.dtype).max:
@@ -75,6 +78,12 @@ def preview(layers: Layers, kind: str, far_first: bool | None = None) -> bytes:
     picture = Image.fromarray(stereo_pair(image, nearness) if kind == "stereo" else image)
     picture.save(encoded := io.BytesIO(), "JPEG", quality=88)
     return encoded.getvalue()
+
+
+def _for_sharing(metadata: Metadata, shape: tuple[int, ...]) -> Metadata:
+    """Only the colours, since any other block of tags may hold a position or a serial number."""
+    icc = metadata_for(metadata, shape)[1]
+    return marked(Metadata(icc=icc, cicp=metadata.cicp), Origin.RESULT)
 
 
 def _reduced(layers: Layers, side: int, far_first: bool | None) -> tuple[Array, Array]:
