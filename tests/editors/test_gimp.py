@@ -3,15 +3,17 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
 
-from fuselab import Metadata
+import fuselab
 from fuselab._io.colour import profile_of
 from fuselab._io.output import Drafts
 from fuselab._io.write_layers import write_layers
+from stacks import shoot, slope
 
 GIMP = shutil.which("gimp-console-2.10")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not GIMP, reason="GIMP 2.10 is not installed")]
@@ -35,12 +37,18 @@ EXPORT = """
 """
 
 
-def opened_in_gimp(path):
+@pytest.fixture(scope="module")
+def settings(tmp_path_factory):
+    """A folder for GIMP's own files, shared because its first start is slow."""
+    return tmp_path_factory.mktemp("gimp")
+
+
+def opened_in_gimp(path, settings):
     """Each layer's name and its TIFF file, from the top."""
     folder = path.parent
     command = [GIMP, "--no-data", "--no-fonts", "--new-instance"]
     command += ["--batch", EXPORT.format(file=path.name), "--batch", "(gimp-quit 0)"]
-    own = {"GIMP2_DIRECTORY": str(folder.parent / "gimp"), "HOME": str(folder), "LC_ALL": "C.UTF-8"}
+    own = {"GIMP2_DIRECTORY": str(settings), "HOME": str(settings), "LC_ALL": "C.UTF-8"}
     done = subprocess.run(
         command, cwd=folder, env=os.environ | own, capture_output=True, text=True, timeout=300
     )
@@ -56,16 +64,29 @@ def assert_opaque_and_equal(file, image):
 
 
 @pytest.mark.parametrize("shape", [(61, 83, 3), (61, 83)])
-def test_gimp_reads_every_bit_the_names_and_the_profile(tmp_path, shape):
+def test_gimp_reads_every_bit_the_names_and_the_profile(tmp_path, settings, shape):
     names = ["Result", "Käfer 1.jpg", "甲虫 2 🪲", "خنفساء"]
     images = np.random.default_rng(0).integers(0, 65536, (4, *shape), np.uint16)
     icc = profile_of(PROPHOTO, 1.8, colour=len(shape) == 3)
     with Drafts(overwrite=False) as drafts:
         beneath = zip(names[1:], images[1:], strict=True)
-        write_layers(drafts, tmp_path / "a.psd", images[0], beneath, Metadata(icc=icc))
-    layers = opened_in_gimp(tmp_path / "a.psd")
+        write_layers(drafts, tmp_path / "a.psd", images[0], beneath, fuselab.Metadata(icc=icc))
+    layers = opened_in_gimp(tmp_path / "a.psd", settings)
     assert list(layers) == names
     for file, image in zip(layers.values(), images, strict=True):
         assert_opaque_and_equal(file, image)
     with tifffile.TiffFile(layers["Result"]) as tiff:
         assert tiff.pages[0].iccprofile == icc
+
+
+def test_gimps_layers_are_the_result_and_the_aligned_frames(cli, settings):
+    for index, frame in enumerate(shoot(slope(focuses=(1, 3.5, 6))[0])):
+        moved = np.roll(frame, (index, 2 * index), (0, 1))
+        fuselab.write(f"frames/{index}.tif", moved.astype(np.uint16) * 257)
+    outputs = ["-o", "sharp.tif", "--save-aligned", "aligned", "--layers", "sharp.psd"]
+    assert cli("stack", "frames", *outputs).code == 0
+    layers = opened_in_gimp(Path("sharp.psd").absolute(), settings)
+    assert list(layers) == ["Result", "0.tif", "1.tif", "2.tif"]
+    saved = ["sharp.tif", *sorted(Path("aligned").glob("*.tif"))]
+    for layer, file in zip(layers.values(), saved, strict=True):
+        assert_opaque_and_equal(layer, tifffile.imread(file))
