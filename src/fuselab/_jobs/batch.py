@@ -19,6 +19,7 @@ from .cluster import on_cluster
 from .experiment import TABLE, Imaged, table, tile_files
 from .groups import RECORDS, Group, find_groups
 from .job import Job, Outcome
+from .listing import Listing, listed_by, listing
 from .plates import plate_name
 from .processes import in_processes
 from .runner import Mapper, run_jobs, sole_writer
@@ -57,7 +58,8 @@ def stack_batch(
     written = [outputs.image, *outputs.folders]
     for folder in written:
         check_folder(folder)
-    groups = _groups(folders, settings, written, gap, pattern)
+    with listed_by(Listing(suffix)):
+        groups = named_groups(folders, settings, written, gap, pattern)
     if not scheduler and sum(isinstance(group.files, Field) for group in groups) >= _MANY_FIELDS:
         mapper, progress = in_processes, no_progress
     run = partial(
@@ -70,12 +72,12 @@ def stack_batch(
     )
 
     def job(group: Group) -> Job:
-        return _job(group, settings, outputs.in_batch(group.name, suffix), progress)
+        return stack_job(group, settings, outputs.in_batch(group.name, suffix), progress)
 
     def outcomes() -> Iterator[Outcome]:
         with sole_writer(outputs.image / RECORDS):
             imaged: dict[str, list[Imaged]] = {}
-            for outcome in _with_poses({group.name: group for group in groups}, job, run):
+            for outcome in with_poses({group.name: group for group in groups}, job, run):
                 if not isinstance(outcome.value, dict):
                     yield outcome
                     continue
@@ -115,7 +117,7 @@ def plan_batch(
     """The lines that say what ``stack_batch`` would do with each stack."""
     settings.check()
     lines = []
-    for group in _groups(folders, settings, written, gap, pattern):
+    for group in named_groups(folders, settings, written, gap, pattern):
         own = settings if group.position is None else settings.but(position=group.position)
         try:
             if group.problem:
@@ -126,15 +128,20 @@ def plan_batch(
     return lines
 
 
-def _groups(
+def check_gap(gap: float | None) -> None:
+    if gap is not None and not gap > 0:
+        raise FuselabError(f"the gap must be a positive number of seconds, not {gap}")
+
+
+def named_groups(
     folders: Sequence[Path],
     settings: StackSettings,
     written: list[Path],
     gap: float | None,
     pattern: str | None,
 ) -> list[Group]:
-    if gap is not None and not gap > 0:
-        raise FuselabError(f"the gap must be a positive number of seconds, not {gap}")
+    """The stacks in all the folders, each with a name of its own."""
+    check_gap(gap)
     groups = [
         _named_for(folder, group) if len(folders) > 1 else group
         for folder in folders
@@ -143,7 +150,7 @@ def _groups(
     ]
     if settings.axes and "Z" in settings.axes.upper():
         groups = [part for group in groups for part in _as_relabelled(group)]
-    if not groups:
+    if not groups and not listing().grows:
         raise FuselabError(f"{folders[0]}: no file has a position {settings.position}")
     return list(_named_apart(groups))
 
@@ -162,7 +169,7 @@ def _as_relabelled(group: Group) -> list[Group]:
     return [group]
 
 
-def _with_poses(
+def with_poses(
     groups: dict[str, Group],
     job: Callable[[Group], Job],
     run: Callable[[list[Job]], Iterator[Outcome]],
@@ -179,7 +186,7 @@ def _with_poses(
         else:
             yield outcome
     if poses:
-        yield from _with_poses({pose.name: pose for pose in poses}, job, run)
+        yield from with_poses({pose.name: pose for pose in poses}, job, run)
 
 
 def _absolute(outputs: StackOutputs) -> StackOutputs:
@@ -205,7 +212,9 @@ def _named_apart(groups: list[Group]) -> Iterator[Group]:
         yield replace(group, name=name)
 
 
-def _job(group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress) -> Job:
+def stack_job(
+    group: Group, settings: StackSettings, outputs: StackOutputs, progress: Progress
+) -> Job:
     if group.position is not None:
         settings = settings.but(position=group.position)
     sources, aids = group.files, tuple(settings.aids)

@@ -33,7 +33,8 @@ from .._io.formats.table import TIFF, identify
 from .._io.frame import NoStackError
 from .._io.origin import Origin
 from .._io.read import open_file, read_tags
-from .plates import find_plate
+from .listing import listing
+from .plates import Plate, find_plate
 from .scenes import GAP as GAP
 from .scenes import Shot, split_by_content
 
@@ -69,7 +70,9 @@ def find_groups(
     if not is_folder(folder):
         raise FuselabError(f"{folder}: is not a folder", Advice("give {batch} folders of stacks"))
     skipped = {path.resolve() for path in skip}
-    plate = find_plate(folder, pattern, lambda path: path.resolve() in skipped or _is_batch(path))
+    plate = Plate([], set())
+    if not listing().grows:  # only a plate's last file shows that its first field is complete
+        plate = find_plate(folder, pattern, lambda at: at.resolve() in skipped or _is_batch(at))
     groups = [Group(name, field) for name, field in plate.fields]
     if pattern is not None:
         return groups
@@ -90,7 +93,7 @@ def find_groups(
                 groups += _in_subfolder(child, gap, quietly=bool(quiet) or _is_card(child))
         except OSError as error:
             groups.append(Group(child.name, (), FuselabError(f"{child}: {error.strerror}")))
-    if not groups:
+    if not groups and not listing().grows:
         raise FuselabError(f"{folder}: holds no stacks", "give a folder of subfolders or of photos")
     return groups
 
@@ -136,10 +139,17 @@ def groups_on_card(roll: Sequence[Path], gap: float | None) -> list[Group]:
     groups = []
     for part in _split(roll, gap):
         folder = part.files[0].parent
-        own = set(visible_files(folder.iterdir(), {part.files[0].suffix.lower()}))
-        fills = gap is None and len(own) > 1 and own == set(part.files)
+        fills = gap is None and _fills(part, folder)
         groups.append(replace(part, name=folder.name if fills else f"{folder.name}-{part.name}"))
     return groups
+
+
+def _fills(group: Group, folder: Path) -> bool:
+    """In a folder that grows none does, as the next stack would change its name."""
+    if listing().grows:
+        return False
+    own = set(visible_files(listing().files(folder), {group.files[0].suffix.lower()}))
+    return len(own) > 1 and own == set(group.files)
 
 
 def _is_batch(folder: Path) -> bool:
@@ -147,20 +157,23 @@ def _is_batch(folder: Path) -> bool:
 
 
 def _in_subfolder(folder: Path, gap: float | None, *, quietly: bool) -> list[Group]:
-    images = visible_files(folder.iterdir(), STACK_SUFFIXES)
-    videos = visible_files(folder.iterdir(), VIDEO_SUFFIXES)
+    files, recall = listing().files(folder), listing().recall
+    images = visible_files(files, STACK_SUFFIXES)
+    videos = visible_files(files, VIDEO_SUFFIXES)
     if not images and not videos:
         if not quietly:
             warn(f"{folder}: holds no images that fuselab reads, so it is passed over")
         return []
-    whole = any(map(_is_whole, images))
+    whole = any(recall(_is_whole, image) for image in images)
     if gap is None and not whole and (images or len(videos) == 1):
         warn_of_unread_pictures(folder.iterdir())
         if images:
             warn_of_unused_videos(videos, images)
-        return [Group(folder.name, tuple(as_taken(tidy(images)) if images else videos))]
+        if not listing().grows:  # or else it waits until the stack is finished
+            images = as_taken(tidy(images))
+        return [Group(folder.name, tuple(images or videos))]
     parts = list(_split([folder], gap))
-    if gap is None and whole and len(parts) == 1:
+    if gap is None and whole and len(parts) == 1 and not listing().grows:
         return [replace(parts[0], name=folder.name)]
     return [replace(part, name=f"{folder.name}-{part.name}") for part in parts]
 
@@ -203,19 +216,20 @@ def _split(folders: Sequence[Path], gap: float | None) -> Iterator[Group]:
 
 
 def _whole_stacks_and_pictures(folder: Path) -> Iterator[Group | Path]:
-    found = visible_files(folder.iterdir(), STACK_SUFFIXES)
-    images = without_twins([file for file in found if file_origin(file) is Origin.SOURCE])
+    files, recall = listing().files(folder), listing().recall
+    found = visible_files(files, STACK_SUFFIXES)
+    images = without_twins([file for file in found if recall(file_origin, file) is Origin.SOURCE])
     warn_of_unread_pictures(folder.iterdir())
     stems = {image.stem for image in images}
-    for clip in visible_files(folder.iterdir(), VIDEO_SUFFIXES):
+    for clip in visible_files(files, VIDEO_SUFFIXES):
         if clip.stem not in stems:  # a phone's moving twin of a still is no stack
             yield Group(clip.stem, (clip,))
     in_a_set: set[Path] = set()
     for image in companions_first(images):
-        if image.resolve() in in_a_set:
+        if in_a_set and image.resolve() in in_a_set:
             continue
         try:
-            stacks = _stacks_in(image)
+            stacks = recall(_stacks_in, image)
         except FuselabError:  # its own job names the fault, or reads it with the axes given
             stacks = [Group(image.stem, (image,))]
         in_a_set.update(file.resolve() for stack in stacks for file in stack.files)
@@ -224,12 +238,20 @@ def _whole_stacks_and_pictures(folder: Path) -> Iterator[Group | Path]:
         yield from stacks
 
 
+def _taken(picture: Path) -> datetime | None:
+    """Where frames are written as they are shot, a file's date can stand in."""
+    taken = Exif.parse(read_tags(picture).exif).taken
+    if taken is None and listing().grows:
+        return datetime.fromtimestamp(picture.stat().st_mtime)
+    return taken
+
+
 def _by_pauses(pictures: list[Path], gap: float) -> Iterator[Group]:
     times: dict[Path, datetime] = {}
     untimed = []
     for picture in pictures:
         try:
-            if taken := Exif.parse(read_tags(picture).exif).taken:
+            if taken := listing().recall(_taken, picture):
                 times[picture] = taken
             else:
                 untimed.append(picture)
@@ -254,7 +276,7 @@ def _by_content(pictures: list[Path]) -> Iterator[Group]:
     faults: dict[Path, FuselabError] = {}
     for picture in pictures:
         try:
-            shots[picture] = Shot.of(picture)
+            shots[picture] = listing().recall(Shot.of, picture)
         except FuselabError as error:
             faults[picture] = error
     times = {path: shot.fired for path, shot in shots.items() if shot.fired}
@@ -280,9 +302,10 @@ def _by_content(pictures: list[Path]) -> Iterator[Group]:
     for picture in pictures:
         if picture in faults and picture not in taken:
             yield Group(picture.stem, (picture,), faults[picture])
-    if strays:
-        it, it_is = ("them", "they are") if strays[1:] else ("it", "it is")
-        warn(f"{listed(strays)}: no other shot makes a stack with {it}, so {it_is} passed over")
+    # A list that grows would name the same files again and again.
+    for some in filter(None, [[stray] for stray in strays] if listing().grows else [strays]):
+        it, it_is = ("them", "they are") if some[1:] else ("it", "it is")
+        warn(f"{listed(some)}: no other shot makes a stack with {it}, so {it_is} passed over")
 
 
 def _is_one_series(files: list[Path]) -> bool:

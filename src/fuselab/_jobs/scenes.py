@@ -19,14 +19,16 @@ from .._core.work import ordered_map
 from .._io.exif import Exif
 from .._io.frame import displayed
 from .._io.read import ImageFile
+from .listing import listing
 
 GAP = 10.0
 """A pause of up to this many seconds never ends a stack."""
+REACH = 3
+"""So two odd frames in a row, such as a hand or a flash that failed, break nothing."""
 _LONG_PAUSE = 15  # times the usual one; to start a sweep again has taken a photographer 11 times
 _LONGEST_PAUSE = 600.0  # seconds, which no one takes between two frames of a stack
 _SAME_SCENE = 0.6  # neighbours in real stacks correlate by 0.8 or more, and other scenes by 0.3
 _FARTHEST = 0.25  # of the picture; a camera that moved further was aimed anew
-_REACH = 3  # so two odd frames in a row, such as a hand or a flash that failed, break nothing
 _SAME_EXPOSURE = 1.15  # more than a lamp flickers, and less than half a stop changes a photo
 _SIDE = 80  # pixels; at this size defocus hardly changes a picture
 _LONGEST_BRACKET = 9
@@ -61,7 +63,45 @@ class _Miniature:
     brightness: float
 
 
-_Pictures = Callable[[int], _Miniature | None]
+class _Pictures:
+    """What the shots show, by their indices. A miniature is read only for a new question."""
+
+    def __init__(self, shots: Sequence[Shot], faults: dict[Path, FuselabError]) -> None:
+        self._paths, self._faults = [shot.path for shot in shots], faults
+        self._recall, self._miniature = listing().recall, lru_cache(_HELD)(_miniature)
+        self._brightness: dict[int, float] = {}
+
+    def brightness(self, index: int) -> float:
+        """NaN if the file cannot be read."""
+        if index not in self._brightness:
+            path = self._paths[index]
+            try:
+                value = self._recall(lambda file: self._miniature(file).brightness, path)
+            except FuselabError as error:
+                self._faults[path], value = error, np.nan
+            self._brightness[index] = value
+        return self._brightness[index]
+
+    def show_one_scene(self, one: int, other: int) -> bool:
+        return self._compared(self._alike, one, other) == 1
+
+    def in_place(self, one: int, other: int) -> float:
+        """NaN if either cannot be read."""
+        return self._compared(self._in_place, one, other)
+
+    def _compared(self, compare: Callable[[Path, Path], float], one: int, other: int) -> float:
+        if np.isnan([self.brightness(one), self.brightness(other)]).any():
+            return np.nan
+        try:
+            return self._recall(compare, self._paths[one], self._paths[other])
+        except FuselabError:  # it could be read before; its own job will name the fault
+            return np.nan
+
+    def _alike(self, one: Path, other: Path) -> float:
+        return _show_one_scene(self._miniature(one), self._miniature(other))
+
+    def _in_place(self, one: Path, other: Path) -> float:
+        return _in_place(self._miniature(one), self._miniature(other))
 
 
 def _ignore(warning: FuselabWarning) -> None:
@@ -74,28 +114,20 @@ def split_by_content(shots: Sequence[Shot], faults: dict[Path, FuselabError]) ->
     Odd frames within a run stay in it, for the stacker to judge. ``faults`` is told of the files
     that turn out to be unreadable.
     """
-
-    @lru_cache(_HELD)
-    def picture(index: int) -> _Miniature | None:
-        try:
-            with warnings_to(_ignore):
-                return _miniature(shots[index].path)
-        except FuselabError as error:
-            faults[shots[index].path] = error
-            return None
-
+    pictures = _Pictures(shots, faults)
     runs = []
     for kind in dict.fromkeys(shot.kind for shot in shots):
         row = [index for index, shot in enumerate(shots) if shot.kind == kind]
-        for scene in _scenes(row, picture):
+        for scene in _scenes(row, pictures):
             fired = next(filter(None, (shots[index].fired for index in scene)), datetime.min)
             times = {}
             for index in scene:  # one with no capture time goes with the one before
                 times[index] = fired = shots[index].fired or fired
-            runs += _takes(times, picture)
+            runs += _takes(times, pictures)
     return [[shots[index].path for index in run] for run in sorted(runs)]
 
 
+@warnings_to(_ignore)
 def _miniature(path: Path) -> _Miniature:
     """As the sensor saw it, since a camera that points down changes its mind about which is up."""
     file = ImageFile(path)
@@ -118,9 +150,7 @@ def _in_place(one: _Miniature, other: _Miniature) -> float:
     return likeness(one.pyramid[0], other.pyramid[0], np.eye(3))
 
 
-def _show_one_scene(one: _Miniature | None, other: _Miniature | None) -> bool:
-    if one is None or other is None:
-        return False
+def _show_one_scene(one: _Miniature, other: _Miniature) -> bool:
     if _in_place(one, other) > _SAME_SCENE:
         return True
     if (found := link(one.pyramid, other.pyramid)) is None:
@@ -133,32 +163,32 @@ def _show_one_scene(one: _Miniature | None, other: _Miniature | None) -> bool:
     )
 
 
-def _scenes(row: list[int], picture: _Pictures) -> Iterator[list[int]]:
+def _scenes(row: list[int], pictures: _Pictures) -> Iterator[list[int]]:
     """A scene ends where no frame shortly before is like any frame shortly after."""
 
     @cache
     def alike(before: int, after: int) -> bool:
-        return _show_one_scene(picture(row[before]), picture(row[after]))
+        return pictures.show_one_scene(row[before], row[after])
 
     def is_bridged(cut: int) -> bool:
         return any(
             alike(before, before + reach)
-            for reach in range(1, _REACH + 1)
+            for reach in range(1, REACH + 1)
             for before in range(max(cut - reach, 0), min(cut, len(row) - reach))
         )
 
     cuts = []
     # Within a stack the longest reach succeeds, and the frames that it spans need not be read.
-    strides = pairwise(ordered_map(picture, row[::_REACH], ahead=_AHEAD))
-    for start, ends in zip_longest(range(0, len(row) - 1, _REACH), strides):
-        if not (ends and alike(start, start + _REACH)):
-            within = range(start + 1, min(start + _REACH + 1, len(row)))
+    strides = pairwise(ordered_map(pictures.brightness, row[::REACH], ahead=_AHEAD))
+    for start, ends in zip_longest(range(0, len(row) - 1, REACH), strides):
+        if not (ends and alike(start, start + REACH)):
+            within = range(start + 1, min(start + REACH + 1, len(row)))
             cuts += [cut for cut in within if not is_bridged(cut)]
     for start, stop in pairwise([0, *cuts, len(row)]):
         yield row[start:stop]
 
 
-def _takes(times: dict[int, datetime], picture: _Pictures) -> list[list[int]]:
+def _takes(times: dict[int, datetime], pictures: _Pictures) -> list[list[int]]:
     """One scene's frames, split where a long pause shows that it was shot again."""
     scene = list(times)
 
@@ -167,8 +197,8 @@ def _takes(times: dict[int, datetime], picture: _Pictures) -> list[list[int]]:
 
     if all(seconds(*pair) <= GAP for pair in pairwise(scene)):
         return [scene]
-    pictures = zip(scene, ordered_map(picture, scene, ahead=_AHEAD), strict=True)
-    brightness = {index: found.brightness if found else np.nan for index, found in pictures}
+    levels = ordered_map(pictures.brightness, scene, ahead=_AHEAD)
+    brightness = dict(zip(scene, levels, strict=True))
 
     def exposed_like(index: int, others: list[int]) -> list[int]:
         low, high = brightness[index] / _SAME_EXPOSURE, brightness[index] * _SAME_EXPOSURE
@@ -177,10 +207,10 @@ def _takes(times: dict[int, datetime], picture: _Pictures) -> list[list[int]]:
     def sweep_goes_on(take: list[int], index: int) -> bool:
         """A new take is as much like the first frame of the last one as like its end, or more."""
         peers = exposed_like(index, take) or take
-        first, last, new = picture(peers[0]), picture(peers[-1]), picture(index)
-        if not (first and last and new) or len(take) == 1:
+        first, last = (pictures.in_place(peer, index) for peer in (peers[0], peers[-1]))
+        if np.isnan([first, last]).any() or len(take) == 1:
             return True
-        return 1 - _in_place(last, new) < (1 - _in_place(first, new)) / 2
+        return 1 - last < (1 - first) / 2
 
     # A bracket's frames follow each other at once, so the pace is that of like exposures.
     paces = [
