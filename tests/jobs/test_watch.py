@@ -17,8 +17,6 @@ from PIL import Image
 import fuselab
 from fuselab._core.errors import FuselabError, python_wording, warnings_to
 from fuselab._jobs import batch
-from fuselab._jobs.groups import find_groups
-from fuselab._jobs.listing import Listing, listed_by
 from fuselab._jobs.stack_outputs import StackOutputs
 from fuselab._jobs.watch import QUIET, watch_folders
 from fuselab._stack.settings import StackSettings
@@ -281,9 +279,7 @@ def test_damage_and_strays_are_told_once(watcher):
 
 @pytest.mark.parametrize("raw_first", [False, True])
 @pytest.mark.parametrize(("suffix", "used"), [(".tif", "jpg"), (".dng", "dng")])
-def test_one_file_of_each_pair_is_used(watcher, stacked, monkeypatch, raw_first, suffix, used):
-    monkeypatch.setattr(StackOutputs, "check_formats", lambda *_: None)
-
+def test_one_file_of_each_pair_is_used(watcher, stacked, raw_first, suffix, used):
     def script():
         for number, frame in enumerate(sweep(0, 3)):
             for is_raw in raw_first, not raw_first:
@@ -301,13 +297,18 @@ def test_one_file_of_each_pair_is_used(watcher, stacked, monkeypatch, raw_first,
     assert stacked == [names("f", range(3), used)]
 
 
-def test_a_batch_of_dngs_takes_the_raw_twins(watcher):
+def test_a_batch_of_dngs_takes_the_raw_twins(watcher, stacked, cli):
     for number, frame in enumerate(sweep(0, 2)):
         put(f"in/a/f{number:02}.jpg", frame)
         write_dng(f"in/a/f{number:02}.dng", 1000)
-    with listed_by(Listing(".DNG")):
-        (group,) = find_groups(Path("in"), None, [])
-    assert [file.name for file in group.files] == names("f", range(2), "dng")
+    cli("stack", "--batch", "in", "-o", "out", "--format", "dng")
+    assert stacked == [names("f", range(2), "dng")]
+
+
+def test_stripping_the_metadata_makes_a_finished_stack_again(watcher, stacked, cli):
+    list(shoot("in/a/f", sweep(0)))
+    cli("stack", "--batch", "in", "-o", "out")
+    assert "1 stacked" in cli("stack", "--batch", "in", "-o", "out", "--strip-metadata").err
 
 
 @pytest.mark.parametrize("prefix", ["in/{}f", "in/{}/f"])
@@ -369,7 +370,7 @@ main(["stack", "--watch", "in", "-o", "out"])
 def test_it_carries_on_after_a_kill(watcher):
     for seed, name in enumerate("abc"):
         list(shoot(f"in/{name}/f", sweep(seed)))
-    with subprocess.Popen([sys.executable, "-c", KILLED], stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen([sys.executable, "-c", KILLED]) as process:
         try:
             wait_for(lambda: Path("hanging").exists() or process.poll() is not None)
             with pytest.raises(FuselabError, match="another run"):

@@ -17,6 +17,7 @@ import fuselab
 from damaged.thermal import counts_of, flir
 from fuselab._cli import COMMANDS, make_app
 from fuselab._simulate.night import night_pair
+from raw_files import light_of, shoot_dng
 from scenes import banded_stack, texture
 from videos import save_video
 
@@ -27,7 +28,7 @@ STORED = Path(__file__).with_name("stored")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PARSERS = typer.main.get_command(make_app()).commands
 # These would never end, or need a cluster or LIVE, so only their arguments are checked.
-ONLY_PARSED = re.compile(r"fuselab view|--scheduler|\$FUSELAB_DATA")
+ONLY_PARSED = re.compile(r"fuselab view|--watch|--scheduler|\$FUSELAB_DATA")
 
 
 def blocks(language):
@@ -80,6 +81,11 @@ def files(tmp_path_factory):
         save_video(folder / name, [image] * 3, codec="libx264")
     cube = np.array([[near, near], [far, far]])
     tifffile.imwrite(folder / "cells.ome.tif", cube, metadata={"axes": "ZCYX"})
+    for index, frame in enumerate((near, far)):
+        light = light_of(np.dstack([frame] * 3))
+        shoot_dng(folder / f"raw/{index}.dng", light)
+        for stop, times in enumerate((0.6, 1)):
+            fuselab.write(folder / f"brackets/{index}{stop}.png", (times * frame).astype(np.uint8))
     save_burst(folder / "DCIM", [near, far])
     (folder / "FLIR0001.jpg").write_bytes(flir(counts_of(15 + ir / 8), visible))
     (folder / "card").mkdir()

@@ -11,6 +11,7 @@ from natsort import natsorted
 
 from .._core.errors import FuselabError, Wording, warn
 from .._core.work import Progress, no_progress
+from .._io.find import preferring_raw
 from .._io.frame import NoStackError
 from .._io.output import Drafts, check_folder
 from .._io.plate import Field
@@ -19,7 +20,7 @@ from .cluster import on_cluster
 from .experiment import TABLE, Imaged, table, tile_files
 from .groups import RECORDS, Group, find_groups
 from .job import Job, Outcome
-from .listing import Listing, listed_by, listing
+from .listing import listing
 from .plates import plate_name
 from .processes import in_processes
 from .runner import Mapper, run_jobs, sole_writer
@@ -54,11 +55,12 @@ def stack_batch(
         mapper, progress = on_cluster(scheduler), no_progress
         folders = [folder.absolute() for folder in folders]
         outputs = _absolute(outputs)
-    outputs.in_batch("NAME", suffix).check_formats(settings)
+    example = outputs.in_batch("NAME", suffix)
+    example.check_formats(settings)
     written = [outputs.image, *outputs.folders]
     for folder in written:
         check_folder(folder)
-    with listed_by(Listing(suffix)):
+    with preferring_raw(example.is_dng):
         groups = named_groups(folders, settings, written, gap, pattern)
     if not scheduler and sum(isinstance(group.files, Field) for group in groups) >= _MANY_FIELDS:
         mapper, progress = in_processes, no_progress
@@ -196,6 +198,7 @@ def _absolute(outputs: StackOutputs) -> StackOutputs:
         image=outputs.image.absolute(),
         aligned=outputs.aligned and outputs.aligned.absolute(),
         steps=outputs.steps and outputs.steps.absolute(),
+        slabs=outputs.slabs and outputs.slabs.absolute(),
     )
 
 
@@ -221,10 +224,12 @@ def stack_job(
     if group.zarr_parts:  # the rest of the store holds other positions, and labels that users add
         pixels, description = group.zarr_parts
         sources, aids = (pixels,), (*aids, description)
+    options = settings.with_every_option(), outputs.bits, outputs.quality
+    stripped = ["stripped"] if outputs.strip_metadata else []
     return Job(
         name=group.name,
         work=partial(_stack_group, group, settings, outputs, progress),
-        settings=(settings.with_every_option(), outputs.bits, outputs.quality, *_places(group)),
+        settings=(*options, *_places(group), *stripped),
         sources=sources,
         aids=aids,
         outputs=(*outputs.files, *outputs.folders),

@@ -100,8 +100,8 @@ def find_groups(
 
 def _subfolders(folder: Path, skipped: Collection[Path]) -> Iterator[Path]:
     """A card keeps its folders one level down."""
-    for child in in_natural_order(folder.iterdir()):
-        if is_folder(child) and not child.name.startswith(".") and child.resolve() not in skipped:
+    for child in in_natural_order(filter(is_folder, folder.iterdir())):
+        if not child.name.startswith(".") and child.resolve() not in skipped:
             yield child
             if _is_card(child) and os.access(child, os.R_OK | os.X_OK):
                 yield from filter(_is_cameras, _subfolders(child, skipped))

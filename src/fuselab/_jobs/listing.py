@@ -1,39 +1,24 @@
 """Which files count when stacks are looked for, and what is already known about them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
 from .._core.errors import FuselabError, FuselabWarning, warn, warnings_to
-from .._io.formats import raw
-from .._io.formats.table import suffixes_of
 from .job import Stamp
 
 Fact = TypeVar("Fact")
-_RENDERED = set(suffixes_of(lambda row: row.name in ("JPEG", "HEIF")))
 
 
 class Listing:
-    """Folders as they are on the disk, looked at once.
-
-    Args:
-        suffix: That of the results. A DNG is made from the RAW file of each pair.
-    """
+    """Folders as they are on the disk, looked at once."""
 
     grows = False
 
-    def __init__(self, suffix: str = "") -> None:
-        self.wants_raw = suffix.lower() in raw.SUFFIXES
-
     def files(self, folder: Path) -> list[Path]:
-        files = self._entries(folder)
-        unwanted = set(rendered_twins(files).values()) if self.wants_raw else set()
-        return [file for file in files if file not in unwanted]
-
-    def _entries(self, folder: Path) -> list[Path]:
         return list(folder.iterdir())
 
     def recall(self, find_out: Callable[..., Fact], *files: Path) -> Fact:
@@ -46,8 +31,7 @@ class GrowingListing(Listing):
 
     grows = True
 
-    def __init__(self, suffix: str) -> None:
-        super().__init__(suffix)
+    def __init__(self) -> None:
         self.complete: Mapping[Path, Stamp] = {}
         self._by_folder: dict[Path, list[Path]] = {}
         self._known: dict[object, tuple[Any, FuselabError | None, list[FuselabWarning]]] = {}
@@ -57,7 +41,7 @@ class GrowingListing(Listing):
         for file in complete:
             self._by_folder[file.parent].append(file)
 
-    def _entries(self, folder: Path) -> list[Path]:
+    def files(self, folder: Path) -> list[Path]:
         return self._by_folder.get(folder, [])
 
     def recall(self, find_out: Callable[..., Fact], *files: Path) -> Fact:
@@ -76,21 +60,6 @@ class GrowingListing(Listing):
         if fault:
             raise FuselabError(fault.cause, *fault.remedies)
         return fact
-
-
-def rendered_twins(files: Iterable[Path]) -> dict[Path, Path]:
-    """For each RAW file that has one, the JPEG or HEIF that the camera saved with it."""
-    raws, rendered = {}, {}
-    for file in files:
-        if (suffix := file.suffix.lower()) in raw.SUFFIXES:
-            raws[file.parent, file.stem.casefold()] = file
-        elif suffix in _RENDERED:
-            rendered[file.parent, file.stem.casefold()] = file
-    return {file: rendered[shot] for shot, file in raws.items() if shot in rendered}
-
-
-def may_have_a_twin(file: Path) -> bool:
-    return file.suffix.lower() in raw.SUFFIXES or file.suffix.lower() in _RENDERED
 
 
 _in_use: ContextVar[Listing | None] = ContextVar("listing", default=None)

@@ -1,7 +1,7 @@
 """Following folders while a camera fills them, and stacking each stack once it is finished."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,9 @@ import msgspec
 
 from .._core.errors import Advice, FuselabError, FuselabWarning, Wording, warn, warnings_to
 from .._core.work import Progress, no_progress
-from .._io.find import as_taken, is_folder, tidy
+from .._io.find import as_taken, is_folder, preferring_raw, tidy
+from .._io.formats import raw
+from .._io.formats.table import suffixes_of
 from .._io.output import check_folder
 from .._io.plate_names import read_name
 from .._stack.settings import StackSettings
@@ -19,7 +21,7 @@ from .arrivals import SETTLE, Arrival, Arrivals, Turn
 from .batch import check_gap, named_groups, stack_job, with_poses
 from .groups import RECORDS, Group
 from .job import Job, Outcome, Stamp
-from .listing import GrowingListing, listed_by, may_have_a_twin, rendered_twins
+from .listing import GrowingListing, listed_by
 from .runner import run_jobs, sole_writer
 from .scenes import REACH
 from .stack_outputs import StackOutputs
@@ -28,6 +30,7 @@ QUIET = 20.0
 """The last stack is finished when nothing has arrived for this many seconds."""
 _POLL = 0.5
 _REST = 4  # times as long as a look took, so that the camera's own program has the machine
+_RENDERED = suffixes_of(lambda row: row.name in ("JPEG", "HEIF"))
 
 
 def watch_folders(
@@ -50,7 +53,8 @@ def watch_folders(
     settings.check()
     settings = settings.with_absolute_files()
     check_gap(gap)
-    outputs.in_batch("NAME", suffix).check_formats(settings)
+    example = outputs.in_batch("NAME", suffix)
+    example.check_formats(settings)
     written = [outputs.image, *outputs.folders]
     for folder in written:
         check_folder(folder)
@@ -58,7 +62,7 @@ def watch_folders(
         if not is_folder(folder):
             raise FuselabError(f"{folder}: is not a folder", "give the one that the camera fills")
     records = outputs.image / RECORDS
-    shoot = _Shoot(list(dict.fromkeys(folders)), settings, written, gap, suffix)
+    shoot = _Shoot(list(dict.fromkeys(folders)), settings, written, gap, example.is_dng)
     made: set[str] = set()
 
     def job(group: Group) -> Job:
@@ -128,14 +132,14 @@ class _Shoot:
         settings: StackSettings,
         written: list[Path],
         gap: float | None,
-        suffix: str,
+        wants_raw: bool,
     ) -> None:
-        self._gap = gap
+        self._gap, self._wants_raw = gap, wants_raw
         self._find = partial(named_groups, folders, settings, written, gap, None)
         self._quiet = QUIET if gap is None else gap + SETTLE
         skip = [*written, *settings.dark_and_flat.values()]
         self._arrivals = [Arrivals(folder, skip) for folder in folders]
-        self._listing = GrowingListing(suffix)
+        self._listing = GrowingListing()
         self._files: dict[Path, Arrival] = {}
         self._twins: dict[Path, Path] = {}
         self._groups: list[Group] = []
@@ -194,7 +198,7 @@ class _Shoot:
     def _complete(self, now: float) -> dict[Path, Stamp]:
         """Where the camera saves pairs, a new file also waits for its twin."""
         done = {path: file for path, file in self._files.items() if file.complete}
-        self._twins = rendered_twins(done)
+        self._twins = _rendered_twins(done)
         paired = {*self._twins, *self._twins.values()}
         with_pairs = {path.parent for path in self._twins}
         return {
@@ -203,14 +207,15 @@ class _Shoot:
             if now - file.changed >= self._quiet
             or path in paired
             or self._listing.complete.get(path) == file.stamp
-            or not (path.parent in with_pairs and may_have_a_twin(path))
+            or not (path.parent in with_pairs and _may_have_a_twin(path))
         }
 
     def _regroup(self) -> None:
         self._notes, self._groups = [], []
         with warnings_to(self._notes.append), listed_by(self._listing):
             try:
-                groups = self._find()
+                with preferring_raw(self._wants_raw):
+                    groups = self._find()
             except (FuselabError, OSError) as error:  # such as a drive that was unplugged
                 warn(f"{error.cause if isinstance(error, FuselabError) else error}; still watching")
                 return
@@ -270,14 +275,29 @@ class _Shoot:
         files = group.files
         if group.problem or len(files) == 1:
             return group
-        if not self._listing.wants_raw and all(file in self._twins for file in files):
+        if not self._wants_raw and all(file in self._twins for file in files):
             files = tuple(self._twins[file] for file in files)
         notes: list[FuselabWarning] = []
-        with warnings_to(notes.append):
+        with warnings_to(notes.append), preferring_raw(self._wants_raw):
             files = self._listing.recall(_frames, *files)
         for note in notes:
             self._warn_once(note)
         return replace(group, files=files) if files else group
+
+
+def _rendered_twins(files: Iterable[Path]) -> dict[Path, Path]:
+    """For each RAW file that has one, the JPEG or HEIF that the camera saved with it."""
+    raws, rendered = {}, {}
+    for file in files:
+        if (suffix := file.suffix.lower()) in raw.SUFFIXES:
+            raws[file.parent, file.stem.casefold()] = file
+        elif suffix in _RENDERED:
+            rendered[file.parent, file.stem.casefold()] = file
+    return {file: rendered[shot] for shot, file in raws.items() if shot in rendered}
+
+
+def _may_have_a_twin(file: Path) -> bool:
+    return file.suffix.lower() in raw.SUFFIXES or file.suffix.lower() in _RENDERED
 
 
 def _unless_of_a_plate(group: Group) -> Group:
