@@ -36,6 +36,7 @@ nav:
   - Focus stacks:
       - viewer.md
       - batches.md
+      - editors.md
       - dust.md
       - refine.md
       - heights.md
