@@ -28,7 +28,7 @@ def seconds_to_open(report: Path) -> float:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         start = time.perf_counter()
         page.goto(report.as_uri())
-        page.get_by_alt_text("Heat").last.hover()
+        page.locator(".Heat img").last.hover()
         page.wait_for_selector("#readout", state="visible")
         return time.perf_counter() - start
 

@@ -58,7 +58,8 @@ def find_rig(
         return replace(_given(settings.transform, *sizes), lens=settings.lens)
     if settings.points is not None:  # people click on the picture that they see
         clicked = hints.picture_size or sizes[0]
-        rig = rig_from_points(Path(settings.points), clicked, sizes[1], settings.align or "auto")
+        model, path = settings.align or "auto", Path(settings.points)
+        rig = rig_from_points(path, clicked, sizes[1], model, mirrored=settings.mirror)
         return warn_if_unsure(_from_picture(rig, sizes[0], hints), str(settings.points))
     start = hints.stored if hints.on_ground is None else hints.on_ground
     if start is not None and (reason := flaw(start, *sizes)):

@@ -56,7 +56,8 @@ class Report:
         environment.filters["base64"] = lambda data: b64encode(data).decode()
         page = environment.get_template("report.html")
         with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
-            file.writelines(page.generate(report=self, shots=self._shown(), version=__version__))
+            notes = {"is_long": len(self.summaries) > _FULL_SIZE_SHOTS, "version": __version__}
+            file.writelines(page.generate(report=self, shots=self._shown(), **notes))
 
     def table(self) -> bytes:
         """A row for each shot, hottest first, and after it one for each of its measurements."""

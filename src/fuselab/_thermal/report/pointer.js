@@ -40,6 +40,10 @@ function reading(grid, x, y) {
   return `${level === NO_DATA ? "no data" : text} at ${column * grid.step}, ${row * grid.step}`;
 }
 
+addEventListener("beforeprint", () => {
+  for (const picture of document.images) picture.loading = "eager";
+});
+
 document.addEventListener("pointermove", async (event) => {
   const move = ++moves, picture = event.target.closest("img[data-to-sensor]");
   if (!picture) {
