@@ -54,7 +54,7 @@ def test_a_dng_is_cropped_and_then_turned(tmp_path, orientation):
     assert sorted(open_inputs(tmp_path / "a.dng", as_stored=True).first.shape) == [3, 64, 96]
 
 
-def test_a_mandatory_gain_map_is_warned_of(tmp_path):
+def test_a_mandatory_gain_map_that_is_damaged_is_warned_of(tmp_path):
     for name, flags in {"optional.dng": 1, "mandatory.dng": 0}.items():
         opcodes = struct.pack(">5I", 1, 9, 0x01030000, flags, 0)
         write_dng(tmp_path / name, 400, sensor_tags=[(51009, 7, len(opcodes), opcodes)])

@@ -1,5 +1,6 @@
 """``fuselab stack``."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -10,7 +11,7 @@ import typer
 from msgspec.structs import replace
 
 from .._core.errors import FuselabError
-from .._io.find import argument_files
+from .._io.find import argument_files, preferring_raw
 from .._io.output import Drafts
 from .._io.write import QUALITY
 from .._jobs.job import Outcome
@@ -35,9 +36,20 @@ class MicroscopeOptions:
 
 
 @dataclass(frozen=True)
+class PhotoOptions:
+    hdr: Annotated[
+        bool, typer.Option("--hdr", help="Merge the exposure bracket at each focus.")
+    ] = False
+    slabs: Annotated[
+        int | None, option("N", "Stack overlapping runs of N frames, and then those slabs.")
+    ] = None
+
+
+@dataclass(frozen=True)
 class OutputOptions:
     output: Annotated[
-        Path | None, output_option("PATH", "The image to write; with --batch, a folder.")
+        Path | None,
+        output_option("PATH", "The image to write, such as a TIFF or DNG; with --batch, a folder."),
     ] = None
     bit_depth: Annotated[int | None, option("N", "8, 16 or 32 (float). [default: the frames']")] = (
         None
@@ -58,6 +70,13 @@ class OutputOptions:
         Path | None, option("DIR", "Write the aligned frames here, as TIFF.")
     ] = None
     save_steps: Annotated[Path | None, option("DIR", "Write a picture of each stage here.")] = None
+    save_slabs: Annotated[Path | None, option("DIR", "Write the slabs here, as TIFF.")] = None
+    layers: Annotated[
+        Path | None, option("FILE", "The result over the frames or slabs, as a PSD or PSB file.")
+    ] = None
+    strip_metadata: Annotated[
+        bool, typer.Option("--strip-metadata", help="Keep no tags but the colour profile.")
+    ] = False
     overwrite: Overwrite = False
 
     def as_outputs(self) -> StackOutputs:
@@ -72,6 +91,9 @@ class OutputOptions:
             height=self.height,
             aligned=self.save_aligned,
             steps=self.save_steps,
+            slabs=self.save_slabs,
+            layers=self.layers,
+            strip_metadata=self.strip_metadata,
             bits=self.bit_depth,
             quality=self.quality,
         )
@@ -82,13 +104,16 @@ class BatchOptions:
     batch: Annotated[
         bool, typer.Option("--batch", help="Stack each subfolder, and each burst of loose photos.")
     ] = False
+    watch: Annotated[
+        bool, typer.Option("--watch", help="As --batch, but go on as new frames arrive.")
+    ] = False
     gap: Annotated[
         float | None,
         option("SECONDS", "With --batch: split at pauses this long. [default: by scene]"),
     ] = None
     extension: Annotated[
         str | None,
-        option("EXT", "With --batch: tif, png, jpg or zarr. [default: tif]", "--format"),
+        option("EXT", "With --batch: tif, png, jpg, dng or zarr. [default: tif]", "--format"),
     ] = None
     pattern: Annotated[
         str | None, option("TEXT", "With --batch: what the parts of a plate's file names mean.")
@@ -98,6 +123,10 @@ class BatchOptions:
         option("ADDRESS", "With --batch: run on this Dask cluster, which must see the same files."),
     ] = None
 
+    @property
+    def suffix(self) -> str:
+        return f".{(self.extension or 'tif').lstrip('.')}"
+
 
 @with_option_groups
 def command(
@@ -106,6 +135,7 @@ def command(
     ],
     writing: OutputOptions,
     stacking: StackOptions,
+    photo: PhotoOptions,
     microscope: MicroscopeOptions,
     batching: BatchOptions,
     retouch: Annotated[Path | None, option("FILE", "Paint the strokes that view saved.")] = None,
@@ -117,7 +147,11 @@ def command(
 
     Example: fuselab stack frames -o sharp.tif
     """
-    settings = replace(stacking.as_settings(), **asdict(microscope))
+    settings = replace(stacking.as_settings(), **asdict(photo), **asdict(microscope))
+    if batching.watch:
+        if batching.pattern or batching.scheduler or dry_run:
+            raise FuselabError("--watch cannot be used with --pattern, --scheduler or --dry-run")
+        batching = dataclasses.replace(batching, batch=True)
     if not batching.batch and batching != BatchOptions():
         raise FuselabError(
             "--gap, --format, --pattern and --scheduler belong to --batch",
@@ -125,18 +159,19 @@ def command(
         )
     if batching.batch and retouch:
         raise FuselabError("a retouch file belongs to one stack", "leave out --batch")
-    if dry_run:
-        if retouch:
-            raise FuselabError("a retouch file has its own plan", "leave out --dry-run")
-        _print_plans(frames, settings, batching, writing.output)
-        return
-    outputs = writing.as_outputs()
-    if batching.batch:
-        _stack_many(frames, settings, outputs, batching, writing.overwrite)
-    elif retouch:
-        _replay(frames, settings, outputs, retouch, writing.overwrite)
-    else:
-        _stack_one(frames, settings, outputs, writing.overwrite)
+    if dry_run and retouch:
+        raise FuselabError("a retouch file has its own plan", "leave out --dry-run")
+    name = Path(f"stack{batching.suffix}") if batching.batch else writing.output
+    settings = replace(settings, raw=name is not None and StackOutputs(image=name).is_dng)
+    with preferring_raw(settings.raw):
+        if dry_run:
+            _print_plans(frames, settings, batching, writing.output)
+        elif batching.batch:
+            _stack_many(frames, settings, writing.as_outputs(), batching, writing.overwrite)
+        elif retouch:
+            _replay(frames, settings, writing.as_outputs(), retouch, writing.overwrite)
+        else:
+            _stack_one(frames, settings, writing.as_outputs(), writing.overwrite)
 
 
 def _print_plans(
@@ -175,8 +210,10 @@ def _replay(
 ) -> None:
     from .._retouch.replay import replay
 
-    if outputs.maps or outputs.folders:
+    if outputs.files[1:] or outputs.folders:
         raise FuselabError("--retouch writes only the image", "make maps and frames without it")
+    if outputs.is_dng:
+        raise FuselabError("strokes are painted on developed frames, so give no DNG", "use .tif")
     outputs.check_formats(settings)
     with progress_bars() as progress, Drafts(overwrite=overwrite) as drafts:
         drafts.protect(settings.aids)
@@ -188,6 +225,7 @@ def _replay(
             drafts,
             dtype=BIT_DEPTHS[outputs.bits] if outputs.bits else None,
             quality=outputs.quality,
+            strip_metadata=outputs.strip_metadata,
             progress=progress,
         )
 
@@ -201,12 +239,28 @@ def _stack_many(
 ) -> None:
     from .._jobs.batch import stack_batch
 
+    if options.watch:
+        from .._jobs.watch import watch_folders
+
+        say("watching; press Ctrl-C to stop")
+        _report(
+            watch_folders(
+                folders,
+                settings,
+                outputs,
+                suffix=options.suffix,
+                gap=options.gap,
+                overwrite=overwrite,
+                wording=as_flag,
+            )
+        )
+        return
     with progress_bars() as progress:
         outcomes = stack_batch(
             folders,
             settings,
             outputs,
-            suffix=f".{(options.extension or 'tif').lstrip('.')}",
+            suffix=options.suffix,
             gap=options.gap,
             overwrite=overwrite,
             wording=as_flag,

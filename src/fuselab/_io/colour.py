@@ -1,15 +1,19 @@
 """Colours that a file states without an ICC profile, as a profile that any viewer honours."""
 
+import io
+from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
+from .._core.light import from_srgb
 from .exif import COLOUR_SPACE, Exif
 
 Chromaticities = tuple[float, ...]
 """x and y of white, red, green and blue."""
 
-_D65 = (0.3127, 0.3290)
+_D65, _D50 = (0.3127, 0.3290), (0.3457, 0.3585)
 SRGB = (*_D65, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
 _ADOBE_RGB = (*_D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
 _ADOBE_GAMMA = 563 / 256
@@ -57,8 +61,7 @@ def profile_of(points: Chromaticities, gamma: float | None, *, colour: bool) -> 
         return None
     import imagecodecs
 
-    values = np.linspace(0, 1, 1024, dtype=np.float32)
-    srgb_curve = np.where(values < 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    srgb_curve = from_srgb(np.linspace(0, 1, 1024, dtype=np.float32))
     white, *primaries = ((x, y, 1.0) for x, y in zip(points[::2], points[1::2], strict=True))
     profile = bytearray(
         imagecodecs.cms_profile(
@@ -72,6 +75,19 @@ def profile_of(points: Chromaticities, gamma: float | None, *, colour: bool) -> 
     # The same input must give the same bytes, so the profile's date is fixed.
     profile[_PROFILE_DATE] = np.array([2000, 1, 1, 0, 0, 0], ">u2").tobytes()
     return bytes(profile)
+
+
+def linear_profile(icc: bytes | None, *, colour: bool) -> bytes | None:
+    """That of linear light in another profile's primaries, or else in sRGB's."""
+    from PIL.ImageCms import ImageCmsProfile
+
+    points: Chromaticities = SRGB
+    with suppress(OSError, TypeError):  # it is damaged, or has tables in place of primaries
+        if icc and colour and not is_srgb(icc):
+            own = ImageCmsProfile(io.BytesIO(icc)).profile
+            colorants: Any = own.red_colorant, own.green_colorant, own.blue_colorant
+            points = (*_D50, *(value for each in colorants for value in each[1][:2]))
+    return profile_of(points, 1.0, colour=colour)
 
 
 def is_srgb(profile: bytes) -> bool:

@@ -2,7 +2,9 @@
 
 import glob
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -27,6 +29,7 @@ VIDEO_SUFFIXES = suffixes_of(lambda row: row.holds == "video")
 _UNREAD_PICTURES = suffixes_of(lambda row: not row.read)
 # What follows a shot's name in its twins: a Pixel phone's labels, or the RAW file's own extension.
 _TWIN_LABEL = re.compile(rf"\.raw-\d+(\..*)?$|({'|'.join(map(re.escape, raw.SUFFIXES))})$")
+_prefers_raw = ContextVar("prefers_raw", default=False)
 _COUNTER = re.compile(r"(\d{4})\D*$")  # cameras count to 9999, and start again
 _Z_STEP = re.compile(r"ZStep_\d+")  # an ImageXpress gives each slice a folder
 _WRAP = 9000
@@ -168,7 +171,20 @@ def tidy(files: list[Path]) -> list[Path]:
     return without_twins(_without_earlier_results(files))
 
 
+@contextmanager
+def preferring_raw(wanted: bool = True) -> Iterator[None]:
+    """Within it, a shot's RAW file is used, and not the camera's rendering."""
+    token = _prefers_raw.set(wanted)
+    try:
+        yield
+    finally:
+        _prefers_raw.reset(token)
+
+
 def without_twins(files: list[Path]) -> list[Path]:
+    if _prefers_raw.get():
+        raws = {_shot(file) for file in files if file.suffix.lower() in raw.SUFFIXES}
+        files = [f for f in files if f.suffix.lower() in raw.SUFFIXES or _shot(f) not in raws]
     for row in reversed(FORMATS):  # RAW first, since it is the twin of each of the others
         if row.has_twins:
             files = _without_twins_of(files, row.suffixes)

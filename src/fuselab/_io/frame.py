@@ -49,6 +49,7 @@ class Frame:
         orientation: The EXIF orientation by which the stored pixels were turned upright.
         opaque: ``None`` if the file has no alpha. Otherwise it gives an upright ``(H, W)`` mask of
             the fully opaque pixels, or ``None`` if alpha is the same everywhere.
+        is_slow: It takes far longer to decode than its pixels take to read from a disk.
     """
 
     name: str
@@ -60,6 +61,7 @@ class Frame:
     full_range: bool = False
     orientation: int = 1
     opaque: Callable[[], Array | None] | None = None
+    is_slow: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from .._core.errors import Advice, FuselabError, warn
 from .array_frames import image_frame, is_array, open_volume
 from .axes import checked_axes, dimension_names
 from .exif import Exif
-from .find import companions_first, frame_files, holds_whole_stacks, listed
+from .find import companions_first, frame_files, holds_whole_stacks, listed, preferring_raw
 from .formats import tiff
-from .formats.table import Reading
+from .formats.raw import Developer
+from .formats.table import RAW, Reading, identify
 from .frame import NoStackError, Recording
 from .plate import Field, open_field, sort_into_fields
 from .plate_names import EXPORTS, Naming, is_named_by_a_microscope
@@ -34,12 +35,19 @@ def open_inputs(
     axes: str | None = None,
     position: int | None = None,
     is_photo: bool = False,
+    own_colours: bool = False,
 ) -> Recording:
     """Describe every frame without decoding it. The sources follow each other along Z.
 
     Files whose names show channels or time points are sorted into them, and those that show
     several fields are refused. For what ``is_photo``, only the names of known exports count.
+    The camera's ``own_colours`` come from RAW files only.
     """
+    if own_colours:
+        reading = Reading(Developer(own_colours=True), as_stored)
+        with preferring_raw():
+            frames: list[object] = [sources] if is_array(sources) else list(_listed(sources))
+        return _joined([open_file(_raw_file(each), reading, position) for each in frames])
     axes = None if axes is None else checked_axes(axes)
     if is_array(sources):
         return open_volume(sources, axes, position)
@@ -71,6 +79,17 @@ def open_inputs(
 def _listed(sources: FramesLike) -> Iterator[Path | Array]:
     for source in [sources] if isinstance(sources, str | PathLike) else sources:
         yield from frame_files(Path(source)) if isinstance(source, str | PathLike) else [source]
+
+
+def _raw_file(source: object) -> Path:
+    if isinstance(source, Path) and identify(source) is RAW:
+        return source
+    raise FuselabError(
+        f"{source if isinstance(source, Path) else 'an array'}: is not camera RAW, which the "
+        "frames of a DNG must be",
+        "give the RAW files",
+        "write a TIFF",
+    )
 
 
 def _named_field(files: list[Path], namings: Sequence[Naming]) -> Field | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._core.errors import warn
+from .camera import Camera
 from .colour import profile_from_exif
 from .exif import Exif
 
@@ -26,6 +27,7 @@ class Metadata:
         iptc: The IPTC records.
         cicp: The four colour code points of a video, or of a PNG's ``cICP`` chunk, unless sRGB's.
         geotiff: The GeoTIFF tags that place a thermal result on the ground.
+        camera: For a camera's own linear colours, what a DNG must state of them.
     """
 
     exif: bytes | None = field(default=None, repr=False)
@@ -35,6 +37,17 @@ class Metadata:
     iptc: bytes | None = field(default=None, repr=False)
     cicp: bytes | None = field(default=None, repr=False)
     geotiff: tuple[TiffTag, ...] | None = field(default=None, repr=False)
+    camera: Camera | None = field(default=None, repr=False)
+
+
+def profile_in(metadata: Metadata) -> bytes | None:
+    """The one that it holds, or that its EXIF tags imply."""
+    return metadata.icc or profile_from_exif(Exif.parse(metadata.exif))
+
+
+def stripped(metadata: Metadata) -> Metadata:
+    """Only what says which colours the pixels are."""
+    return Metadata(icc=profile_in(metadata), cicp=metadata.cicp, camera=metadata.camera)
 
 
 def metadata_for(metadata: Metadata, shape: tuple[int, ...]) -> tuple[Exif | None, bytes | None]:

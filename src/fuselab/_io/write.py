@@ -11,7 +11,7 @@ import numpy as np
 from .._core.arrays import Array, FilePath, check_image, convert_depth, white_level
 from .._core.errors import FuselabError, warn
 from .calibration import Calibration
-from .formats.table import TIFF, Writer, format_to_write
+from .formats.table import DNG, TIFF, Writer, format_to_write
 from .metadata import Metadata
 from .output import Drafts
 from .planes import QUALITY as QUALITY
@@ -27,7 +27,7 @@ def write(
     overwrite: bool = False,
     axes: str | None = None,
 ) -> None:
-    """Write an image as JPEG, PNG, BMP, TIFF or OME-Zarr, as the path's extension says.
+    """Write an image as JPEG, PNG, BMP, TIFF, OME-Zarr or DNG, as the path's extension says.
 
     An image deeper than its format is converted, with a warning. The file appears whole or not at
     all.
@@ -38,7 +38,7 @@ def write(
             BMP 8. TIFF and OME-Zarr hold any type as it is, NaN too, and also take channels, or
             time points and channels, as first axes.
         metadata: Tags to store, such as a result's. Their size and orientation are made true of
-            ``image``.
+            ``image``. A DNG needs those of a stack that was fused with ``raw=True``.
         quality: JPEG's quality, from 1 to 100.
         overwrite: Replace the file if it exists.
         axes: What the axes are, such as ``"TYX"``, with S for RGB. By default one axis before the
@@ -146,6 +146,8 @@ def check_quality(quality: int) -> None:
 
 def narrowed_type(path: Path, dtype: np.dtype[Any]) -> np.dtype[Any] | None:
     """If the path's format cannot hold ``dtype``, the deepest type that it can."""
+    if format_to_write(path) is DNG and dtype != np.uint8:
+        return None if dtype in (np.uint16, np.float32) else np.dtype(np.float32)
     deepest = np.dtype(np.uint8 if most_bits(path) == 8 else np.uint16)
     return None if holds_axes(path) or dtype in (np.uint8, deepest) else deepest
 

@@ -15,6 +15,7 @@ from .._version import __version__
 from .calibration import Calibration, Display
 from .exif import (
     ASCII,
+    BYTE,
     DESCRIPTION,
     GPS,
     IPTC,
@@ -22,17 +23,18 @@ from .exif import (
     ORIENTATION,
     PHOTO,
     RATIONAL,
+    SIGNED_RATIONAL,
     SOFTWARE,
     XMP,
     Exif,
 )
 from .formats.tiff_page import INVERTED_GRAY
-from .metadata import metadata_for, warn_if_colours_are_lost
+from .metadata import Metadata, metadata_for, warn_if_colours_are_lost
 from .planes import Planes
 from .xmp import xmp_for
 
 _X_RESOLUTION, _Y_RESOLUTION, _RESOLUTION_UNIT = 282, 283, 296
-_BYTE, _UNDEFINED, _SIGNED_RATIONAL, _LONG8 = 1, 7, 10, 16
+_UNDEFINED, _DIRECTORY, _LONG8 = 7, 13, 16
 _CLASSIC_BYTES = 2**32 - 2**25
 # tifffile writes these links only if they are given by name.
 _LINKS = {PHOTO: "ExifTag", GPS: "GPSTag"}
@@ -51,16 +53,9 @@ def write_tiff(temporary: Path, planes: Planes, path: Path) -> None:
     calibration = replace(calibration, pixel_size=metadata.pixel_size, displays=displays)
     big = math.prod((*leading.values(), *shape)) * dtype.itemsize > _CLASSIC_BYTES
     exif, icc = metadata_for(metadata, shape)
-    options: dict[str, Any] = {"metadata": None} | _exif_options(exif or Exif(), big)
+    options: dict[str, Any] = {"metadata": None} | tag_options(metadata, exif, path, big=big)
     options["photometric"] = "rgb" if len(shape) == 3 else "minisblack"
     warn_if_colours_are_lost(path, metadata, carried=icc)
-    blocks = {XMP: (_BYTE, xmp_for(metadata.xmp, path)), IPTC: (_UNDEFINED, metadata.iptc)}
-    options["extratags"] += [
-        (tag, kind, len(block), block, True) for tag, (kind, block) in blocks.items() if block
-    ]
-    options["extratags"] += [
-        (tag, kind, len(value), value, True) for tag, kind, value in metadata.geotiff or ()
-    ]
     named_ome = path.stem.lower().endswith(".ome")
     if leading or metadata.pixel_size or named_ome or displays:
         axes = "".join(leading) + "YXS"[: len(shape)]
@@ -94,7 +89,20 @@ def write_tiff(temporary: Path, planes: Planes, path: Path) -> None:
         for plane in planes.images:
             file.write(np.ascontiguousarray(plane, dtype.newbyteorder("<")).data)
     if exif:
-        _append_directories(temporary, exif)
+        append_directories(temporary, exif)
+
+
+def tag_options(metadata: Metadata, exif: Exif | None, path: Path, *, big: bool) -> dict[str, Any]:
+    """tifffile's arguments for the first directory. ``append_directories`` adds the others."""
+    options = _exif_options(exif or Exif(), big)
+    blocks = {XMP: (BYTE, xmp_for(metadata.xmp, path)), IPTC: (_UNDEFINED, metadata.iptc)}
+    options["extratags"] += [
+        (tag, kind, len(block), block, True) for tag, (kind, block) in blocks.items() if block
+    ]
+    options["extratags"] += [
+        (tag, kind, len(value), value, True) for tag, kind, value in metadata.geotiff or ()
+    ]
+    return options
 
 
 def _exif_options(exif: Exif, big: bool) -> dict[str, Any]:
@@ -115,7 +123,7 @@ def _exif_options(exif: Exif, big: bool) -> dict[str, Any]:
     for tag, (kind, value) in tags.items():
         values = value if isinstance(value, tuple | bytes) else (value,)
         count = len(values)
-        if kind in (RATIONAL, _SIGNED_RATIONAL):
+        if kind in (RATIONAL, SIGNED_RATIONAL):
             values = tuple(part for v in values for part in (v.numerator, v.denominator))
         extra.append((tag, kind, count, values, True))
     links = exif.linked(exif.head, 0)[1]
@@ -123,7 +131,7 @@ def _exif_options(exif: Exif, big: bool) -> dict[str, Any]:
     return options | {"extratags": extra}
 
 
-def _append_directories(path: Path, exif: Exif) -> None:
+def append_directories(path: Path, exif: Exif) -> None:
     """tifffile cannot write EXIF's directories, so they go at the end, and the links are set."""
     with path.open("r+b") as file:
         head = file.read(16)
@@ -137,6 +145,7 @@ def _append_directories(path: Path, exif: Exif) -> None:
         table = file.read(entries * struct.calcsize(entry))
         file.seek(-len(table), os.SEEK_CUR)
         for tag, kind, length, value in struct.iter_unpack(entry, table):
+            kind = LONG if kind == _DIRECTORY else kind  # the only type that DNG allows for links
             file.write(struct.pack(entry, tag, kind, length, places.get(tag, value)))
 
 

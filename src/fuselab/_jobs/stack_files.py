@@ -15,7 +15,7 @@ from .._core.work import Progress, no_progress, reporting
 from .._io.calibration import Calibration
 from .._io.find import file_origin
 from .._io.frame import NoStackError
-from .._io.metadata import Metadata
+from .._io.metadata import Metadata, stripped
 from .._io.origin import Origin, marked
 from .._io.output import Drafts, check_folder
 from .._io.read import keeping_files_open
@@ -24,15 +24,17 @@ from .._stack.apply import apply
 from .._stack.fusion import Observer
 from .._stack.open import Hyperstack, open_hyperstack
 from .._stack.plan import Plan, describe, summary
-from .._stack.result import StackResult
+from .._stack.result import StackResult, in_type
 from .._stack.run import Run
 from .._stack.settings import StackSettings
 from .._stack.source import FrameSource
 from .experiment import Imaged, tile_files
+from .stack_layers import check_stack_layers, write_stack_layers
 from .stack_outputs import StackOutputs
 
 _STEP_PICTURE = re.compile(r"(t\d+-)?(c\d+-)?\d-.*\.png")
 _ALIGNED_FRAME = re.compile(r"(t\d+-)?(c\d+-)?aligned-\d+\.tif")
+_SLAB = re.compile(r"(t\d+-)?(c\d+-)?slab-\d+-\d+\.tif")
 
 
 class Written(NamedTuple):
@@ -57,6 +59,7 @@ def stack_files(
 
     Unless the settings choose a stage position, each gets numbered outputs of its own.
     """
+    settings = settings.but(raw=outputs.is_dng)
     settings.check()
     outputs.check_formats(settings)
     drafts.protect([*files, *settings.aids])
@@ -114,6 +117,8 @@ def _fuse_and_write(
         on_poses(list(runs[0].plan.stacks))
     for run in runs:
         run.warn()
+    if outputs.layers:
+        check_stack_layers(outputs.layers, runs[0], hyperstack.first, settings.slabs)
     writer.write_results(settings, runs)
     plans = [run.plan for run in runs]
     if outputs.aligned:
@@ -175,7 +180,7 @@ class _Writer:
         outputs, stacks = self.outputs, list(self._stacks())
         for path in outputs.files:
             self.drafts.check(path)
-            if len(stacks) > 1 and not holds_axes(path):
+            if len(stacks) > 1 and (path == outputs.layers or not holds_axes(path)):
                 raise FuselabError(
                     f"{path}: only TIFF and OME-Zarr hold channels and time points",
                     "use .tif",
@@ -192,6 +197,8 @@ class _Writer:
             self._retire(outputs.steps, _STEP_PICTURE, Origin.STEP)
         if outputs.aligned:
             self._retire(outputs.aligned, _ALIGNED_FRAME, Origin.ALIGNED)
+        if outputs.slabs:
+            self._retire(outputs.slabs, _SLAB, Origin.ALIGNED)
 
     def _retire(self, folder: Path, names: re.Pattern[str], origin: Origin) -> None:
         """What an earlier run left in the folder goes, so that none of it passes for this run's."""
@@ -208,8 +215,29 @@ class _Writer:
             stored = frames.at(range(len(frames)))
             counted = reporting(stored, "Saving aligned frames", len(frames), self.progress)
             for index, pixels in zip(frames.indices, counted, strict=True):
-                metadata = marked(source.frames[index].metadata(), Origin.ALIGNED)
-                write_image(self.drafts, _aligned_path(folder, prefix, index), pixels, metadata)
+                self._write_placed(
+                    folder / f"{prefix}aligned-{index:04}.tif", pixels, source, index
+                )
+
+    def _write_placed(self, path: Path, pixels: Array, source: FrameSource, index: int) -> None:
+        metadata = replace(self._shared(source.frames[index].metadata()), camera=None)
+        shown = source.light.shown(pixels) if source.light else pixels
+        write_image(self.drafts, path, shown, marked(metadata, Origin.ALIGNED))
+
+    def _shared(self, metadata: Metadata) -> Metadata:
+        return stripped(metadata) if self.outputs.strip_metadata else metadata
+
+    def _write_parts(self, run: Run, source: FrameSource, prefix: str) -> None:
+        """What a retoucher paints from: the slabs, and the layered file."""
+        if self.outputs.slabs and run.slabs:
+            for position, (first, last) in enumerate(run.slabs.ends):
+                dtype = np.uint16 if source.dtype == np.uint8 else source.dtype
+                pixels = in_type(source.levels.stored(run.slabs.original(position)), source, dtype)
+                path = self.outputs.slabs / f"{prefix}slab-{first:04}-{last:04}.tif"
+                self._write_placed(path, pixels, source, first)
+        if self.outputs.layers:
+            tags = self._shared(marked(source.frames[run.plan.reference].metadata(), Origin.RESULT))
+            write_stack_layers(self.drafts, self.outputs.layers, run, source, tags, self.progress)
 
     def write_results(self, settings: StackSettings, runs: list[Run]) -> None:
         """Each image is written as soon as it is fused; only the maps wait in memory."""
@@ -221,10 +249,12 @@ class _Writer:
         def fused(time: int, prefix: str, source: FrameSource) -> Array:
             show = partial(self._write_step, outputs.steps, prefix) if outputs.steps else None
             observer, dtype = Observer(self.progress, show), outputs.image_type(source)
-            result = runs[time].fuse(source, settings, observer, dtype, maps=bool(maps))
+            keep = outputs.layers is not None
+            result = runs[time].fuse(source, settings, observer, dtype, maps=bool(maps), keep=keep)
             for origin, path in outputs.maps.items():
                 maps[origin].append(_map(result, origin, path)[areas[time]])
-            metadata.append(result.metadata)
+            metadata.append(self._shared(result.metadata))
+            self._write_parts(runs[time], source, prefix)
             return result.image[areas[time]]
 
         images = (fused(*stack) for stack in self._stacks())
@@ -233,6 +263,8 @@ class _Writer:
         )
         calibration = self.hyperstack.calibration.cropped(top, left)
         image = next(images)
+        if outputs.strip_metadata:
+            calibration = Calibration()
         if image.dtype != first.dtype:  # the values are no longer those of the ranges
             displays = tuple(replace(display, limits=None) for display in calibration.displays)
             calibration = replace(calibration, displays=displays)
@@ -277,7 +309,7 @@ class _Writer:
                 metadata,
                 counts,
                 calibration,
-                settings=settings.recorded(),
+                settings=None if self.outputs.strip_metadata else settings.recorded(),
             )
         else:
             write_image(self.drafts, path, first, metadata, self.outputs.quality)
@@ -319,7 +351,3 @@ def _map(result: StackResult, origin: Origin, path: Path) -> Array:
     if holds_axes(path):
         return values.astype(np.float32, copy=False)
     return convert_depth(values, np.uint16, top)
-
-
-def _aligned_path(folder: Path, prefix: str, index: int) -> Path:
-    return folder / f"{prefix}aligned-{index:04}.tif"

@@ -23,6 +23,7 @@ def replay(
     *,
     dtype: DTypeLike | None,
     quality: int,
+    strip_metadata: bool = False,
     progress: Progress,
 ) -> None:
     stack = open_for_retouching(files, settings, retouch, progress)
@@ -40,4 +41,4 @@ def replay(
     image = sources[record.result][0].copy()
     for stroke in reporting(strokes, "Retouching", len(strokes), progress):
         sources.paint(image, stroke)
-    sources.write(drafts, output, image[record.trimmed], quality)
+    sources.write(drafts, output, image[record.trimmed], quality, strip=strip_metadata)

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from .._core.arrays import Array
 from .._core.work import Progress, no_progress, reporting
 from .._filters.fill import without_nan
+from .._io.metadata import stripped
 from .._io.origin import Origin, marked
 from .._io.output import Drafts
 from .._io.write import QUALITY, narrowed_type, warn_if_narrowed, write_image
@@ -142,12 +143,22 @@ class BrushSources:
             paint(image, self[stroke.source][0], stroke, blocks)
         return blocks
 
-    def write(self, drafts: Drafts, path: Path, image: Array, quality: int = QUALITY) -> None:
+    def write(
+        self,
+        drafts: Drafts,
+        path: Path,
+        image: Array,
+        quality: int = QUALITY,
+        *,
+        strip: bool = False,
+    ) -> None:
         """Export an image of the frames' type, or of one that the path's format holds."""
         if (narrowed := narrowed_type(path, image.dtype)) is not None:
             warn_if_narrowed(path, image.dtype)
             image = in_type(image, self.source, narrowed)
-        write_image(drafts, path, image, self.metadata, quality)
+        write_image(
+            drafts, path, image, stripped(self.metadata) if strip else self.metadata, quality
+        )
 
     def _within(self, recipe: Recipe) -> Run:
         """The same alignment and area for a range of frames, so that its result lies in place."""

@@ -1,8 +1,10 @@
 """Stage 4, apply: the frames as the methods see them, placed, matched in light, and cropped."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache, reduce
+from typing import Self
 
 import numpy as np
 
@@ -45,6 +47,13 @@ class WarpedFrames:
 
     def __len__(self) -> int:
         return len(self.indices)
+
+    def part(self, positions: Sequence[int]) -> Self:
+        """Some of the frames, placed as they are among all."""
+        part = copy(self)
+        part.indices = [self.indices[position] for position in positions]
+        part.names, part._first = [self.names[position] for position in positions], []
+        return part
 
     def __iter__(self) -> Iterator[Array]:
         return (cast(from_planes(p), self.dtype) for p in self.planes(range(len(self))))
@@ -109,7 +118,7 @@ class WarpedFrames:
             own, missing = self._valid.shown(index, grid, step), ~shown[::step, ::step]
             return int(np.count_nonzero(missing if own is None else missing & own))
 
-        others = sorted(self.indices, key=lambda index: abs(index - reference))[1:]
+        others = sorted(self._plan.kept, key=lambda index: abs(index - reference))[1:]
         for _ in range(_MOST_STAND_INS):
             if shown is None or not offered(index := max(others, key=offered)):
                 break
@@ -129,7 +138,7 @@ class WarpedFrames:
         return frame if blank is None else filled_from_nearest(frame, ~blank)
 
     def _placed(self, index: int) -> Array:
-        return self._place(index, self._decode(self.indices.index(index)))
+        return self._place(index, self._cleaned(index))
 
     def _place(self, index: int, frame: Array) -> Array:
         plan, gains = self._plan, self._plan.gains[index]

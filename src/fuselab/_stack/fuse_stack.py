@@ -37,6 +37,9 @@ def fuse_stack(
     axes: str | None = None,
     position: int | None = None,
     z_step: float | None = None,
+    raw: bool = False,
+    hdr: bool = False,
+    slabs: int | None = None,
     dtype: DTypeLike | None = None,
     data_range: float | None = None,
     progress: Progress | None = None,
@@ -68,6 +71,10 @@ def fuse_stack(
         axes: What the axes of an array or a mislabelled file are, such as ``"CZYX"``.
         position: Which stage position or scene of a microscope file to fuse, from 0.
         z_step: Micrometres between frames, for the height; by default what the file states.
+        raw: Give the linear colours of RAW frames, with no white balance, to ``write`` as a DNG.
+        hdr: Merge the exposure bracket at each focus. The image is linear light in floats, with 1
+            for the middle exposure's white; or an exposure fusion, if ``dtype`` is a whole number.
+        slabs: Stack overlapping runs of this many frames, and then those.
         dtype: The image's type: ``uint8``, ``uint16`` or ``float32``; by default the frames'.
         data_range: The value of white, if the type does not tell it. Any values work without it.
         progress: Called as ``progress(stage, done, total)``.
@@ -121,6 +128,9 @@ def fuse_stack(
         axes=axes,
         position=position,
         z_step=z_step,
+        raw=bool(raw),
+        hdr=bool(hdr),
+        slabs=slabs,
     )
     observer = Observer(progress or no_progress, on_step)
     source = open_source(frames, settings)

@@ -1,15 +1,18 @@
 """Stage 1, open: from arrays, files or folders to the chosen frames, none of them decoded yet."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 from .._core.errors import Advice, FuselabError
 from .._io.calibration import Calibration
 from .._io.frame import NoStackError, Recording
 from .._io.inputs import FramesLike, open_inputs
+from .brackets import merged_brackets
+from .kept_frames import made_once
 from .one_plane import OnePlane, only_plane
 from .orientation import oriented_alike
+from .scene_light import SceneLight
 from .sensor.dark_and_flat import corrected
 from .settings import StackSettings
 from .source import FrameSource
@@ -76,7 +79,8 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
         as_stored=settings.as_stored,
         axes=settings.axes,
         position=settings.position,
-        is_photo=settings.subject == "photo" or settings.as_stored,
+        is_photo=settings.subject == "photo" or settings.as_stored or settings.hdr,
+        own_colours=settings.raw,
     )
     name = str(recording.files[0]) if recording.files else "the stack"
     if recording.positions > 1:
@@ -99,7 +103,9 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
     others = (c for c in guides[1:] if only_plane(at_first[c]) is None)
     leading = next(others, guides[0]) if guides[0] in flat else guides[0]
 
-    recording = corrected(recording, settings.dark, settings.flat)
+    if recording.first.is_slow:
+        recording = replace(recording, stacks=[[made_once(recording.stacks[0][0])]])
+    recording = corrected(recording, settings.dark, settings.flat, own_colours=settings.raw)
 
     def source(time: int, channel: int, leader: FrameSource | None) -> FrameSource:
         stack = recording.stacks[time][channel]
@@ -124,7 +130,19 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
 
     calibration = recording.calibration.of_channels(channels, recording.channels)
     time_points = [time_point(time) for time in times]
+    if settings.raw or settings.hdr:
+        time_points = [[_as_light(each, settings) for each in time] for time in time_points]
     return Hyperstack(time_points, calibration, recording.positions, recording.title)
+
+
+def _as_light(source: FrameSource, settings: StackSettings) -> FrameSource:
+    middle = source.frames[len(source) // 2]
+    frames, light = source.frames, SceneLight(camera=middle.metadata().camera)
+    if settings.hdr:
+        merged, light = merged_brackets(source, light.camera)
+        frames = made_once(merged)
+        _chosen(settings.reference, len(frames), "bracket", source.name)
+    return FrameSource(frames, files=source.files, z_step=source.z_step, light=light)
 
 
 def _check_is_stack(recording: Recording, name: str) -> None:

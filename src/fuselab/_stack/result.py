@@ -33,7 +33,8 @@ class StackResult:
     The maps are worked out when they are first read. That needs no frame again.
 
     Attributes:
-        image: The fused image, of the frames' type unless it is a sum or another was asked for.
+        image: The fused image, of the frames' type unless it is a sum, merges brackets, or another
+            was asked for.
         metadata: The reference frame's, for ``write``.
         transforms: For each frame, the 3x3 matrix that takes its ``(x, y, 1)`` to the reference's.
         crop: The ``(rows, columns)`` slices of the reference frame that ``image`` covers.
@@ -88,7 +89,11 @@ def finish(
     if recorded is not None:
         where = recorded if image.ndim == 2 else recorded[..., None]
         image = blanked(image, recorded) if source.levels.has_nan else image * where
-    if fusion.is_stored and image.dtype != source.dtype:
+    metadata = marked(source.frames[plan.reference].metadata(), Origin.RESULT)
+    if source.light:
+        wanted = None if dtype is None else np.dtype(dtype)
+        image, metadata = source.light.result(in_type(image, source, np.uint16), metadata, wanted)
+    elif fusion.is_stored and image.dtype != source.dtype:
         image = _sum_in_type(image, source.name, dtype)
     else:
         image = in_type(image, source, source.dtype if dtype is None else dtype)
@@ -96,7 +101,7 @@ def finish(
     depth = (lambda: depth_map().depth) if depth_map and fusion.depth is None else fusion.depth
     return StackResult(
         image=image,
-        metadata=marked(source.frames[plan.reference].metadata(), Origin.RESULT),
+        metadata=metadata,
         transforms=plan.transforms,
         crop=plan.crop,
         depth=depth,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from numpy.typing import DTypeLike
 
+from .._core.arrays import Array
 from .._core.errors import FuselabWarning, warn, warnings_to
 from .._core.work import Progress, no_progress
 from .adaptive.method import measure_depth
@@ -16,6 +17,7 @@ from .measure.reading import measure
 from .plan import Plan
 from .result import StackResult, finish
 from .settings import StackSettings
+from .slabs import Slabs, fuse_in_slabs
 from .source import FrameSource
 
 
@@ -24,12 +26,16 @@ class Run:
 
     Attributes:
         plan: It loses a correction if the check finds that the result is better without.
+        blend: The last result on the frames' scale, if ``fuse`` was asked to ``keep`` it.
+        slabs: Those of the last result, if it was stacked in slabs.
     """
 
     def __init__(self, plan: Plan, evidence: Evidence | None = None) -> None:
         """Without ``evidence``, the plan is final and no result is checked."""
         # A specimen's slices show different things, so no two of them need explain its result.
         self.plan, self._evidence = plan, evidence if plan.subject == "photo" else None
+        self.blend: Array | None = None
+        self.slabs: Slabs | None = None
 
     @classmethod
     def start(
@@ -51,16 +57,22 @@ class Run:
         *,
         maps: bool = True,
         revise: bool = True,
+        keep: bool = False,
     ) -> StackResult:
         """Without ``maps``, the result may lack its depth, confidence and height, to save time."""
         observer = replace(observer, wants_maps=maps or observer.show_step is not None)
+        slabs: dict[int, Slabs] = {}
 
         def attempt(plan: Plan) -> tuple[Fusion, list[Finding], list[FuselabWarning]]:
             said: list[FuselabWarning] = []
             with warnings_to(said.append):
-                fusion = settings.chosen_method.fuse(
-                    apply(source, plan), settings.method_options, observer
-                )
+                frames = apply(source, plan)
+                if settings.slabs:
+                    fusion, slabs[id(plan)] = fuse_in_slabs(
+                        frames, settings.slabs, settings, observer
+                    )
+                else:
+                    fusion = settings.chosen_method.fuse(frames, settings.method_options, observer)
             if self._evidence is None or source.leader or not settings.chosen_method.maps:
                 return fusion, [], said
             return fusion, check(fusion, source, self._evidence, plan), said
@@ -70,6 +82,9 @@ class Run:
             other = attempt(plainer)
             if _extent(other[1]) < _extent(findings):
                 self.plan, (fusion, findings, said) = plainer, other
+        self.slabs = slabs.get(id(self.plan))
+        if keep:
+            self.blend = fusion.image if fusion.is_stored else source.levels.stored(fusion.image)
         names = [frame.name for frame in source.frames]
         for each in filter(None, [*said, warning(findings, names, source.name)]):
             warn(*each.args)

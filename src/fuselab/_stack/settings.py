@@ -1,5 +1,6 @@
 """Everything but the frames that decides a stack's result."""
 
+from numbers import Integral
 from pathlib import Path
 from typing import Self
 
@@ -47,6 +48,9 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
     dust: bool = True
     dark: str | None = None
     flat: str | None = None
+    raw: bool = False
+    hdr: bool = False
+    slabs: int | None = None
     as_stored: bool = False
     """Frames are neither cropped nor stretched as their files ask, as in release 1's retouching."""
 
@@ -114,6 +118,14 @@ class StackSettings(msgspec.Struct, frozen=True, kw_only=True):
         check_choice(self.align, STACK_ALIGNMENTS, "alignment")
         if self.guide_channel is not None:
             self.require_maps("follow a guide channel")
+        if self.slabs is not None:
+            self.require_maps("stack in slabs")
+            if not isinstance(self.slabs, Integral) or self.slabs < 2:
+                raise FuselabError(f"a slab needs two or more frames, not {self.slabs!r}")
+            if self.guide_channel is not None:
+                raise FuselabError("slabs cannot follow a guide channel", "leave one of them out")
+        if (self.raw or self.hdr) and (self.subject == "specimen" or self.method == "sum"):
+            raise FuselabError("a DNG or merged brackets are made of photos, and are no sum")
         if self.select[2] == 0:
             raise FuselabError("select has a step of 0", "give a slice, such as slice(10, 50, 2)")
 

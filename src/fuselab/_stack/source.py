@@ -16,6 +16,7 @@ from .._io.exif import Exif
 from .._io.frame import Frame
 from .._io.plate_names import is_named_by_a_microscope
 from .levels import Levels, measure_levels
+from .scene_light import SceneLight
 
 _MOST_ASPECT = 8
 _ROUNDING = 1e-6
@@ -41,6 +42,7 @@ class FrameSource:
         leader: Another channel, on which this one's motion is measured.
         guide: Another channel, whose focus decides for this one.
         z_step: Micrometres between the frames, if that is known.
+        light: What the levels stand for, if the result is not to be of their kind.
     """
 
     def __init__(
@@ -54,10 +56,11 @@ class FrameSource:
         z_step: float | None = None,
         instrument: str = "",
         is_volume: bool = False,
+        light: SceneLight | None = None,
     ) -> None:
         _check_alike(frames)
         self.frames, self.files, self.data_range = list(frames), files, data_range
-        self.leader, self.guide, self.z_step = leader, guide, z_step
+        self.leader, self.guide, self.z_step, self.light = leader, guide, z_step, light
         self._instrument, self._is_volume = instrument, is_volume
         self.name = str(files[0]) if files else "the stack"
         self.dtype = frames[0].dtype
@@ -116,7 +119,7 @@ class FrameSource:
     def provenance(self) -> Provenance:
         block = None if self._instrument else self.frames[len(self) // 2].metadata().exif
         exif = Exif.parse(block) if block else None
-        is_cameras = exif is not None and exif.is_cameras
+        is_cameras = self.light is not None or (exif is not None and exif.is_cameras)
         is_plate = len(self.files) > 1 and is_named_by_a_microscope(self.files[0])
         return Provenance(
             self._instrument, self._is_volume, is_cameras, self.is_deep_gray, is_plate

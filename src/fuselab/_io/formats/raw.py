@@ -1,9 +1,10 @@
-"""Camera RAW files, developed by LibRaw into 16-bit sRGB."""
+"""Camera RAW files, developed by LibRaw into 16-bit sRGB or the camera's own colours."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -12,12 +13,14 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._core.errors import FuselabError, require, warn
+from ..camera import Camera
 from ..exif import ASCII, COLOUR_SPACE, RATIONAL, SHORT, TAKEN, Exif, Tags
 from ..frame import Frame, displayed, displayed_shape, naming_failures
 from ..metadata import Metadata
 from ..xmp import MOST_BYTES
 from .dng import read_dng_notes
 from .jpeg import decode_strictly
+from .raw_sensor import apply_gain_maps, describe_camera, raise_clipped, saturation
 from .tiff import SIGNATURES, holds_sensor_data, starts_like_tiff, tiff_metadata
 
 SUFFIXES = (
@@ -59,10 +62,16 @@ def _on_its_own_thread(function: Callable[Arguments, Result]) -> Callable[Argume
 
 
 class Developer:
-    """Develops RAW files alike: at the first one's white balance, and at a fixed brightness."""
+    """Develops RAW files alike: at the first one's white balance, and at a fixed brightness.
 
-    def __init__(self) -> None:
+    With ``own_colours``, no colour matrix is applied, and the balance clips nothing. The frames'
+    metadata then has the camera.
+    """
+
+    def __init__(self, *, own_colours: bool = False) -> None:
+        self._own_colours = own_colours
         self._balance: Callable[[], list[float]] | None = None
+        self._camera: Camera | None = None
 
     def open(self, path: Path, *, crop: bool = True) -> Frame:
         sizes, colour = _layout(path)
@@ -79,15 +88,19 @@ class Developer:
                 "for even brightness and true geometry, export the frames from a RAW editor",
             )
         self._balance = self._balance or cache(partial(_white_balance, path))
-        orientation = _ORIENTATIONS[sizes.flip & 7]
+        orientation, camera = _ORIENTATIONS[sizes.flip & 7], None
+        if self._own_colours:
+            self._camera = self._camera or _camera(path, self._balance(), orientation)
+            camera = replace(self._camera, orientation=orientation)
         return Frame(
             str(path),
             displayed_shape(path, height, width, colour=colour, orientation=orientation),
             np.dtype(np.uint16),
-            partial(_develop, path, self._balance, area, orientation),
-            partial(_metadata, path),
+            partial(_develop, path, self._balance, area, orientation, camera),
+            partial(_metadata, path, camera),
             full_range=True,
             orientation=orientation,
+            is_slow=True,
         )
 
 
@@ -131,10 +144,32 @@ def _white_balance(path: Path) -> list[float]:
 
 
 @_on_its_own_thread
+def _camera(path: Path, balance: list[float], orientation: int) -> Camera:
+    with naming_failures(path), _open(path) as raw:
+        if raw.num_colors > 3:
+            raise FuselabError(f"{path}: its sensor has four colours", "write a TIFF, not a DNG")
+        dng = read_dng_notes(path)
+        return describe_camera(raw, balance, dng.calibration if dng else (), orientation)
+
+
+@_on_its_own_thread
 def _develop(
-    path: Path, balance: Callable[[], list[float]], area: tuple[slice, slice], orientation: int
+    path: Path,
+    balance: Callable[[], list[float]],
+    area: tuple[slice, slice],
+    orientation: int,
+    camera: Camera | None,
 ) -> Array:
     with naming_failures(path), _open(path) as raw:
+        import rawpy
+
+        dng = read_dng_notes(path)
+        apply_gain_maps(raw, dng.gain_maps if dng else ())
+        own_colours = camera and {
+            "output_color": rawpy.ColorSpace.raw,
+            "highlight_mode": rawpy.HighlightMode.Ignore,
+            "user_sat": saturation(raw),
+        }
         # By default LibRaw takes both the white point and a gain from each frame's own pixels.
         pixels = raw.postprocess(
             user_wb=balance(),
@@ -143,8 +178,12 @@ def _develop(
             adjust_maximum_thr=0.0,
             gamma=_SRGB_CURVE,
             output_bps=16,
+            **own_colours or {},
         )
-    return displayed(pixels[area], path, orientation)
+    pixels = displayed(pixels[area], path, orientation)
+    if camera:
+        raise_clipped(pixels, camera)
+    return pixels
 
 
 @_on_its_own_thread
@@ -164,7 +203,7 @@ def embedded_preview(path: Path) -> Array | None:
     return None
 
 
-def _metadata(path: Path) -> Metadata:
+def _metadata(path: Path, camera: Camera | None) -> Metadata:
     with naming_failures(path):
         tags = tiff_metadata(path) if starts_like_tiff(path) else Metadata()
         exif = Exif.parse(tags.exif)
@@ -174,7 +213,7 @@ def _metadata(path: Path) -> Metadata:
     # The camera's colour space setting describes its own JPEG, not these pixels.
     exif.photo[COLOUR_SPACE] = (SHORT, 1)
     exif.interop = {}
-    return Metadata(exif=exif.block(), xmp=xmp, iptc=tags.iptc)
+    return Metadata(exif=exif.block(), xmp=xmp, iptc=tags.iptc, camera=camera)
 
 
 def _sidecar(path: Path) -> bytes | None:

@@ -11,6 +11,7 @@ from ..._core.errors import FuselabError
 from ..frame import Contents, Frame, Recording, naming_failures
 from ..metadata import Metadata
 from ..planes import Planes
+from ..write_dng import write_dng
 from ..write_tiff import write_tiff
 from ..write_zarr import require_zarr, write_zarr
 from . import bmp, czi, grid, heif, jpeg, lif, nd2, ome_zarr, png, raw, tiff, video, webp
@@ -168,7 +169,7 @@ FORMATS = (
     Format(
         "HEIF", heif.SUFFIXES, _signed(heif.SIGNATURE), _picture(heif.open_heif), has_twins=True
     ),
-    Format(
+    RAW := Format(
         "RAW",
         raw.SUFFIXES,
         raw.is_raw,
@@ -230,9 +231,13 @@ def identify(path: Path) -> Format:
     return found
 
 
+DNG = Format("DNG", (".dng",), writer=Writer(write_dng, 32))
+"""It is read as any RAW file is."""
+
+
 def format_to_write(path: Path) -> Format:
     """The extension decides."""
-    for row in FORMATS:
+    for row in (*FORMATS, DNG):
         if row.writer and _named(path, *row.suffixes):
             row.writer.check(path)
             return row

@@ -21,12 +21,14 @@ _LEAST_LIGHT = 0.05  # of the flat field's mean; what gets less is not brightene
 _MOST_UNLIT = 0.5
 
 
-def corrected(recording: Recording, dark: str | None, flat: str | None) -> Recording:
+def corrected(
+    recording: Recording, dark: str | None, flat: str | None, *, own_colours: bool = False
+) -> Recording:
     """Frames that load as ``(frame - dark) / flat``, with the flat less the dark, over its mean."""
     if dark is None and flat is None:
         return recording
-    darks = None if dark is None else _open(Path(dark), "dark frame", recording)
-    flats = None if flat is None else _open(Path(flat), "flat field", recording)
+    darks = None if dark is None else _open(Path(dark), "dark frame", recording, own_colours)
+    flats = None if flat is None else _open(Path(flat), "flat field", recording, own_colours)
     corrections = [
         _Correction(_of_channel(darks, channel), _of_channel(flats, channel), first)
         for channel, (first, *_) in enumerate(recording.stacks[0])
@@ -41,8 +43,8 @@ def corrected(recording: Recording, dark: str | None, flat: str | None) -> Recor
     )
 
 
-def _open(path: Path, kind: str, recording: Recording) -> Recording:
-    opened = open_inputs(path)
+def _open(path: Path, kind: str, recording: Recording, own_colours: bool) -> Recording:
+    opened = open_inputs(path, own_colours=own_colours)
     if shared := set(map(Path.resolve, opened.files)) & set(map(Path.resolve, recording.files)):
         raise FuselabError(
             f"{min(shared)}: is both a {kind} and a frame of the stack", "keep it in another folder"
