@@ -46,6 +46,8 @@ class Metric:
     """Otherwise it is scored only when it is named."""
     in_colour: bool = False
     """It takes the images as they are, and the sources one at a time."""
+    resolution: float = 0.0
+    """The least difference between two scores that says which is better; 0 if none is stated."""
 
 
 METRICS = {
@@ -86,6 +88,7 @@ METRICS = {
         "How well a focus stack's result, blurred again, predicts the frames",
         by_default=False,
         in_colour=True,
+        resolution=0.3,
     ),
 }
 ALIASES = {"qabf": "qg"}
