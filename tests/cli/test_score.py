@@ -120,3 +120,9 @@ def test_explain_never_replaces_a_frame_in_a_folder_of_sources(cli):
 def test_bad_input_gets_one_line(cli, images, arguments, words):
     fuselab.write("small.png", texture((20, 20)))
     cli("score", "f.png", *arguments).refused(*words)
+
+
+def test_a_metric_that_its_toolkit_calls_wrongly_gets_a_warning(cli, images):
+    arguments = "score", "f.png", "a.png", "b.png", "--metrics", "nabf"
+    assert "noise ranks best" in cli(*arguments, "--convention", "tang").err
+    assert cli(*arguments).err == ""

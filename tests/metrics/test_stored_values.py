@@ -51,3 +51,50 @@ def test_cddfuse(data):
             np.maximum(ir, visible), ir=ir, visible=visible, convention="cddfuse"
         )
         assert scores == pytest.approx({name: float(row[name]) for name in row}, abs=1e-5), pair
+
+
+def vif_with_saturating_products(source, fused):
+    """Sheikh's VIF, where the first scale's products stop at 255, as those of 8-bit images do."""
+    kept = available = 0
+    for scale, side in enumerate((17, 9, 5, 3)):
+        taps, inside = cv2.getGaussianKernel(side, side / 5), slice(side // 2, -(side // 2))
+
+        def mean(image, taps=taps, inside=inside):
+            return cv2.sepFilter2D(image, -1, taps, taps)[inside, inside]
+
+        if scale:
+            source, fused = mean(source)[::2, ::2], mean(fused)[::2, ::2]
+        own, other, shared = (
+            mean(np.minimum(a * b, np.inf if scale else 255)) - mean(a) * mean(b)
+            for a, b in ((source, source), (fused, fused), (source, fused))
+        )
+        own, other = own.clip(0), other.clip(0)
+        gain = np.where(np.minimum(own, other) < 1e-10, 0, shared / (own + 1e-10)).clip(0)
+        kept += np.log1p(gain**2 * own / ((other - gain * shared).clip(0) + 2)).sum()
+        available += np.log1p(own / 2).sum()
+    return kept / available
+
+
+def test_tang(data):
+    """The values come from the earlier driver, whose four differences the docs describe."""
+    folder = data / "oracle-tang"
+    for row in rows(folder / "scores.csv", 12):
+        paths = (
+            folder / kind / f"{row['scene']}.png" for kind in (f"fused/{row['method']}", "ir", "vi")
+        )
+        fused, ir, visible = (GrayImage(fuselab.read(path), "").levels for path in paths)
+        stored = {name.lower(): float(row[name]) for name in list(row)[2:]}
+        alike = ["psnr", "mi", "ag", "cc", "scd", "en"]
+        scores = fuselab.score(
+            fused, ir=ir, visible=visible, convention="tang", metrics=[*alike, "sf", "qg"]
+        )
+        assert [scores[name] for name in alike] == pytest.approx(
+            [stored[n] for n in alike], abs=1e-6
+        )
+        assert 255**2 / 10 ** (scores["psnr"] / 10) == pytest.approx(stored["mse"])
+        assert scores["sf"] / 255 == pytest.approx(stored["sf"])
+        assert scores["qg"] == pytest.approx(stored["qabf"], abs=1.2e-3)
+        above = np.rint(fused - fused.mean()).clip(0)
+        assert np.sqrt(np.minimum(above**2, 255).mean()) == pytest.approx(stored["sd"])
+        vif = sum(vif_with_saturating_products(1.0 * x, 1.0 * fused) for x in (ir, visible))
+        assert vif == pytest.approx(stored["vif"], abs=1e-3)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .._core.errors import FuselabError
+from .._core.errors import FuselabError, warn
 from .._core.text import for_json, one_line
 from .._io.output import check_output
 from .._io.write import output_format, write
@@ -15,6 +15,7 @@ from .._score.explain import draw_errors
 from .._score.score import listed_sources, score
 from .._score.scored_image import ScoredImage
 from .._score.targets import TargetScore, draw_targets, score_targets
+from ..metrics._conventions import CONVENTIONS
 from ..metrics._refocus import refocus_errors
 from ..metrics._targets import PERCENTILE, RING
 from .score_options import Convention, TargetPercentile, parse_percentile
@@ -101,6 +102,12 @@ def command(
             convention=convention,
             progress=progress,
             **parameters,
+        )
+    for name in scores.keys() & CONVENTIONS[convention].first_source_as_fused:
+        warn(
+            f"the {convention} convention's {name} takes the images in the wrong order, so that "
+            "pure noise ranks best",
+            "use it only to reproduce a table",
         )
     each = (mask or boxes) and scores.keys() & {"tbc", "tbc_n"}
     targets = score_targets(fused, ir=ir, **parameters) if each else []
