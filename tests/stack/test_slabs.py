@@ -49,7 +49,7 @@ def test_slabs_are_nearly_as_good_as_the_plain_result(length):
 def test_saved_slabs_are_sharp_where_their_frames_are(cli, frames):
     command = "stack", "frames", "-o", "a.tif", "--no-crop", "--save-slabs", "slabs"
     cli(*command).refused("no slabs to save", "--slabs")
-    assert cli(*command, "--slabs", "6").code == 0
+    assert "stacked in 2 slabs" in cli(*command, "--slabs", "6").err
     first, second = sorted(Path("slabs").iterdir())
     assert (first.name, second.name) == ("slab-0000-0005.tif", "slab-0004-0009.tif")
     errors = np.abs(fuselab.read(first) / 257 - SHARP).mean(axis=(0, 2))

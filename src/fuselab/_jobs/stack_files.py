@@ -134,7 +134,11 @@ def _fuse_and_write(
         slices=len(first.transforms),
     )
     is_specimen = first.subject == "specimen"
-    return Written(outputs.image, hyperstack.title, summary(plans), imaged if is_specimen else None)
+    besides = [f"merged {len(first.transforms)} brackets"] * settings.hdr
+    if slabs := runs[0].slabs:
+        besides.append(f"stacked in {len(slabs)} slab{'s' * (len(slabs) > 1)}")
+    done = summary(plans, besides)
+    return Written(outputs.image, hyperstack.title, done, imaged if is_specimen else None)
 
 
 @keeping_files_open()

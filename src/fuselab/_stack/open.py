@@ -104,7 +104,8 @@ def open_hyperstack(frames: FramesLike, settings: StackSettings) -> Hyperstack:
     leading = next(others, guides[0]) if guides[0] in flat else guides[0]
 
     if recording.first.is_slow:
-        recording = replace(recording, stacks=[[made_once(recording.stacks[0][0])]])
+        kept = [list(map(made_once, channels)) for channels in recording.stacks]
+        recording = replace(recording, stacks=kept)
     recording = corrected(recording, settings.dark, settings.flat, own_colours=settings.raw)
 
     def source(time: int, channel: int, leader: FrameSource | None) -> FrameSource:

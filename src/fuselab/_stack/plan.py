@@ -127,10 +127,10 @@ class Plan:
         return replace(self, gains=gains, shading=None, hidden={}, marks=SensorMarks())
 
 
-def summary(plans: Sequence[Plan]) -> str:
+def summary(plans: Sequence[Plan], besides: Sequence[str] = ()) -> str:
     """One line for a stack, or for its time points together."""
     subjects = " and ".join(sorted({plan.subject for plan in plans}))
-    done = ", ".join(filter(None, _actions(plans).values()))
+    done = ", ".join(filter(None, [*besides, *_actions(plans).values()]))
     return f"{subjects}: {done or 'fused as it is'}"
 
 

@@ -196,10 +196,8 @@ def fuse_pair(sources: Sources, settings: ThermalSettings, progress: Progress) -
     progress("Fusing", 0, 1)
     heat, thermal = sources.heat, sources.file.image
     _check_values(sources, settings)
-    if (
-        sources.file.is_radiometric or sources.unit
-    ):  # these rise with heat, whatever a picture shows
-        settings = replace(settings, polarity="white-hot")
+    if sources.file.is_radiometric or sources.unit:
+        settings = replace(settings, polarity="white-hot")  # whatever a picture of them shows
     asked = settings.measure is not None
     measurements = sources.measured([*sources.file.regions, *settings.regions]) if asked else []
     if (scene := sources.scene) is None:

@@ -241,5 +241,5 @@ def format_to_write(path: Path) -> Format:
         if row.writer and _named(path, *row.suffixes):
             row.writer.check(path)
             return row
-    known = ", ".join(suffixes_of(lambda row: row.writer))
+    known = ", ".join((*suffixes_of(lambda row: row.writer), *DNG.suffixes))
     raise FuselabError(f"{path}: unknown image format", f"end the name in {known}")
