@@ -10,7 +10,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from importlib.metadata import distributions
+from importlib.metadata import PackageMetadata, distributions
 from pathlib import Path
 
 HERE = Path(__file__).parent.absolute()
@@ -106,22 +106,23 @@ def add_libraries(system: System, site: Path, scratch: Path) -> list[Part]:
 def installed_parts(site: Path) -> list[Part]:
     parts = []
     for found in distributions(path=[str(site)]):
-        about = found.metadata
         texts = {
             Path(file): site / file
             for file in found.files or ()
             if LICENCE_FILE.search(str(file)) and file.suffix not in (".py", ".pyc", ".pyi")
         }
-        classes = [
-            line.rpartition(" :: ")[2]
-            for line in about.get_all("Classifier", [])
-            if line.startswith("License ::")
-        ]
-        stated = about.get("License", "").strip()  # which may be the whole text
-        licence = about.get("License-Expression") or ", ".join(classes)
-        licence = licence or (stated if stated and "\n" not in stated else "see its files")
-        parts.append(Part(found.name, found.version, licence, texts))
+        parts.append(Part(found.name, found.version, stated_licence(found.metadata), texts))
     return parts
+
+
+def stated_licence(about: PackageMetadata) -> str:
+    classes = [
+        line.rpartition(" :: ")[2]
+        for line in about.get_all("Classifier", [])
+        if line.startswith("License ::")
+    ]
+    names = [line for line in about.get_all("License", []) if "\n" not in line]  # not whole texts
+    return ", ".join(about.get_all("License-Expression") or classes or names) or "see its files"
 
 
 def add_licences(parts: list[Part], folder: Path) -> None:

@@ -4,7 +4,7 @@
 #include <shlwapi.h>
 #include <stdio.h>
 
-enum { LONGEST = 32768 };  // of a path, and of a command line
+enum { LONGEST = 32768 }; // of a path, and of a command line
 
 static PROCESS_INFORMATION python;
 
@@ -45,9 +45,9 @@ int main(void) {
 
     // Killing this program then kills Python, but not the browser that Python opened.
     const HANDLE job = CreateJobObjectW(NULL, NULL);
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {
-        .BasicLimitInformation.LimitFlags =
-            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK};
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
+                                                       JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
+                                                       JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK};
     SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
     AssignProcessToJobObject(job, python.hProcess);
 

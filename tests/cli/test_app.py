@@ -75,8 +75,11 @@ def test_loose_files_are_one_stack():
 
 
 def test_a_folder_on_a_locked_card_is_stacked_into_pictures(tmp_path, monkeypatch, opened):
+    def locked(path, **_):
+        raise PermissionError(path)
+
     shoot("fly")
-    monkeypatch.setattr("os.access", lambda path, mode: Path(path) != tmp_path / "shoot")
+    monkeypatch.setattr(Path, "touch", locked)  # no mode of a folder keeps root or Windows out
     assert app.start(["fly"]) == 0
     assert is_stack_of(tmp_path / "Pictures/fly-stacked.tif")
     note = tmp_path / "Pictures/fuselab-messages.txt"

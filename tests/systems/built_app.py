@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 import fuselab
+from raw_files import light_of, shoot_dng
 from scenes import banded_stack, psnr, texture
 from viewing import Viewer
 
@@ -35,15 +36,34 @@ class App:
             [*self.command, *named], cwd=self.folder, env=self.variables, **PIPES
         )
 
+    def opened(self):
+        """What the browser has been given."""
+        return Path(self.variables["HOME"], "opened").read_text()
+
     def run(self, *arguments):
         process = self.start(*arguments)
-        out, err = process.communicate(timeout=300)
+        try:
+            out, err = process.communicate(timeout=300)
+        finally:
+            process.kill()
         return process.returncode, (out + err).decode(errors="replace")
 
 
 def script(path, text):
     path.write_text(f"#!/bin/sh\n{text}\n")
     path.chmod(0o755)
+
+
+def prepare_wine(prefix, wine, variables):
+    """Wine 8 lacks a library that Windows 10 has. It goes into Wine, and not into the app."""
+    library = prefix / "drive_c/windows/system32/bcryptprimitives.dll"
+    if not prefix.exists():
+        subprocess.run([wine, "winecfg", "-v", "win10"], env=variables, check=True)
+    if not library.exists():
+        flags = ["-target", "x86_64-windows-gnu", "-O3", "-g0", "-mcpu=x86_64_v2", "-shared", "-s"]
+        source = Path(__file__).with_name("random_bytes.c")
+        zig = [sys.executable, "-m", "ziglang", "cc"]
+        subprocess.run([*zig, *flags, source, "-o", library], check=True)
 
 
 @pytest.fixture(scope="module", params=["linux", "windows"])
@@ -63,12 +83,16 @@ def app(request, tmp_path_factory):
         wine = shutil.which("wine")
         assert wine, "install Wine"
         prefix = BUILD / "app-wine"
-        # Debian's wine is a script that needs the PATH. Wine gives programs another, its own.
-        variables |= {"PATH": os.defpath, "WINEPREFIX": str(prefix), "WINEDEBUG": "-all"}
-        variables |= {"WINEDLLOVERRIDES": "mscoree,mshtml=;winebrowser.exe,notepad.exe="}
-        variables |= {"FUSELAB_HOME": f"Z:{home}/data"}
-        if not prefix.exists():
-            subprocess.run([wine, "winecfg", "-v", "win10"], env=variables, check=True)
+        (home / "browser.bat").write_text('@echo %1>> "%~dp0opened"\n')
+        variables |= {
+            "PATH": os.defpath,  # for Debian's script; Wine gives programs a PATH of its own
+            "BROWSER": f"Z:{home}/browser.bat".replace("/", "\\"),
+            "FUSELAB_HOME": f"Z:{home}/data",
+            "WINEPREFIX": str(prefix),
+            "WINEDEBUG": "-all",
+            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml=",  # as in wine.sh
+        }
+        prepare_wine(prefix, wine, variables)
         (user,) = (path for path in prefix.glob("drive_c/users/*") if path.name != "Public")
         app = App(folder, [wine, folder / "fuselab.exe"], variables, user / "Pictures", "Z:")
     built = BUILD / "app" / f"fuselab-{request.param}"
@@ -99,10 +123,26 @@ def test_a_dropped_folder_is_stacked(app, frames):
     assert earlier.read_bytes() == b"edited"
 
 
+def test_it_reads_raw_and_heif(app, tmp_path, cli):
+    (tmp_path / "raw").mkdir()
+    (tmp_path / "heif").mkdir()
+    heif = Path(__file__).parents[1] / "io/files/turned.heic"
+    for index, frame in enumerate(banded_stack(texture((120, 160, 3)))):
+        shoot_dng(tmp_path / f"raw/{index}.dng", 0.5 * light_of(frame))
+        shutil.copy(heif, tmp_path / f"heif/{index}.heic")
+    for name in "raw", "heif":
+        code, said = app.run("stack", tmp_path / name, "-o", tmp_path / f"{name}.tif")
+        assert code == 0, said
+    assert cli("stack", "raw", "-o", "here.tif").code == 0
+    assert psnr(fuselab.read("raw.tif"), fuselab.read("here.tif"), white=65535) > 50
+    assert psnr(fuselab.read(tmp_path / "heif.tif"), fuselab.read(heif)) > 40
+
+
 def test_a_failure_is_left_to_read(app, tmp_path):
     (tmp_path / "empty").mkdir()
     assert app.run(tmp_path / "empty")[0] == 1
     assert "holds no images" in (tmp_path / "fuselab-messages.txt").read_text()
+    assert "fuselab-messages.txt" in app.opened()
 
 
 def test_it_is_the_command_too(app, tmp_path):
@@ -136,8 +176,7 @@ def test_starting_it_serves_the_viewer(app, frames):
         assert is_sharp(exported)
     finally:
         exported.unlink()
-    if not app.drive:
-        assert viewer.address in Path(app.variables["HOME"], "opened").read_text()
+    assert viewer.address in app.opened()
 
 
 # What a file manager does with a drop, in the library that GNOME's, Xfce's and others use.

@@ -2,6 +2,7 @@
 
 import io
 import os
+import secrets
 import sys
 import traceback
 import webbrowser
@@ -118,7 +119,7 @@ def _stack(dropped: Path, name: str, files: Sequence[Path], position: int | None
     from .._jobs.stack_outputs import StackOutputs
     from .._stack.settings import StackSettings
 
-    if (folder := _beside(dropped)) != dropped.parent or not dropped.name:
+    if (folder := _beside(dropped)) != dropped.parent:
         warn(f"{dropped}: nothing can be written beside it, so results go to {folder}")
     outputs = StackOutputs(image=_free_name(folder, f"{name}-stacked", ".tif"))
     say(f"stacking {name}")
@@ -130,9 +131,14 @@ def _stack(dropped: Path, name: str, files: Sequence[Path], position: int | None
 
 
 def _beside(dropped: Path) -> Path:
-    """A card's top folder has no name, or lies among the system's own."""
-    can = dropped.name and dropped.parent.is_dir() and os.access(dropped.parent, os.W_OK)
-    return dropped.parent if can else _pictures()
+    """Only trying tells whether Windows lets a folder be written. A drive has nothing beside it."""
+    with suppress(OSError):
+        if dropped.name:
+            trial = dropped.with_name(f".fuselab-{secrets.token_hex(6)}.tmp")
+            trial.touch(exist_ok=False)
+            trial.unlink()
+            return dropped.parent
+    return _pictures()
 
 
 def _pictures() -> Path:
