@@ -90,7 +90,8 @@ def app(request, tmp_path_factory):
             "FUSELAB_HOME": f"Z:{home}/data",
             "WINEPREFIX": str(prefix),
             "WINEDEBUG": "-all",
-            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml=",  # as in wine.sh
+            # Microsoft's libraries, from the app. With Wine 8's OpenMP, LibRaw's pixels are wrong.
+            "WINEDLLOVERRIDES": "ucrtbase,vcomp140=n,b;mscoree,mshtml=",
         }
         prepare_wine(prefix, wine, variables)
         (user,) = (path for path in prefix.glob("drive_c/users/*") if path.name != "Public")
