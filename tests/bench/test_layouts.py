@@ -6,7 +6,7 @@ import pytest
 
 from fuselab import FuselabError
 from fuselab._bench.dataset import open_dataset
-from fuselab._bench.folders import find_results
+from fuselab._bench.folders import find_results, methods_in
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +31,9 @@ def files(dataset):
         ("é", "infrared/é.tif visible/e\u0301.png GT/é.png", "labels/é.png", True),
         ("7", "ir/IR7.png vis/7_vis.png", "", True),
         ("car", "car_ir.png car_vis.png", "", True),
+        ("1", "IR1.png VIS1.png GT1.png", "notes.png", True),
+        ("street", "IRstreet.png VIstreet.bmp", "", True),
+        ("02", "02ir.png 02vis.png", "", True),
         ("car", "car/ir.png car/VI.png", "", True),
         ("x", "source_1/x.png source_2/x.png full_clear/x.png", "", False),
         ("x", "ct/x.png mri/x.png", "", True),
@@ -55,6 +58,7 @@ def test_layouts(name, expected, others, thermal):
         ("ir/a.png ir/a.jpg vi/a.png ir/k.png vi/k.png", ["has the same name"]),
         ("a-A.png b-A.png b-C.png k-A.png k-B.png", ["marked A;", "marked A, C;"]),
         ("a-A.png a-A.jpg a-B.png k-A.png k-B.png", ["marked A, A, B;"]),
+        ("ir_1.png vis_2.png ir_k.png vis_k.png", ["labelled vis", "labelled ir"]),
         ("ant/1.png k/1.png k/2.png", ["holds 1 source"]),
         ("a_1.png a_2.png k_1.png k_2.png k_gt.png", ["a has no truth"]),
     ],
@@ -135,3 +139,22 @@ def test_bad_tables_are_named(cli, content, cause):
     touch("a.png b.png")
     Path("p.csv").write_bytes(content)
     cli("bench", "p.csv", "-o", "out").refused("p.csv", cause)
+
+
+@pytest.mark.parametrize("pattern", ["{}_{}.tif", "{1}-{0}.png", "{}{}.jpg"])
+@pytest.mark.parametrize("folder", ["r", "d"])
+def test_one_folder_may_hold_every_methods_results(pattern, folder):
+    touch("d/c_1_1.tif d/c_1_2.tif d/c_10_1.tif d/c_10_2.tif")
+    scenes, methods = open_dataset(Path("d")).scenes, ("CNN", "mst_sr")
+    expected = {
+        method: {name: Path(folder, pattern.format(name, method)) for name in ("c_1", "c_10")}
+        for method in methods
+    }
+    touch(" ".join(str(file) for its in expected.values() for file in its.values()))
+    expected["mst_sr"].pop("c_1").unlink()
+    touch(stray := f"{folder}/{pattern.format('c_11', 'CNN')}")
+    found = methods_in(folder, Path(folder), scenes)
+    assert {method: its.files for method, its in found.items()} == expected
+    assert list(found["mst_sr"].missing) == ["c_1"]
+    assert [file for its in found.values() for file in its.unmatched] == [Path(stray)]
+    assert methods_in("cnn", Path(folder), scenes)["cnn"].files == expected["CNN"]

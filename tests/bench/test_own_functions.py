@@ -31,6 +31,7 @@ def test_a_function_scores_as_its_saved_results_do(pairs):
     assert "mean rank" in repr(table)
 
 
+@pytest.mark.filterwarnings("ignore:the method ours. its result is all")
 def test_a_changed_function_is_never_answered_from_an_earlier_run(pairs, stored):
     pairs(1)
     state = {}
@@ -79,6 +80,7 @@ def test_a_metric_that_fails_costs_one_score(pairs):
     assert [row["sd"] > 0 for row in table.rows] == [True, True]
 
 
+@pytest.mark.filterwarnings("ignore:the method tanh. its result is black")
 def test_results_on_either_scale_are_the_same_picture(pairs):
     pairs(1)
     scales = {"byte": lambda a, b: a, "unit": lambda a, b: a / 255, "../float": lambda a, b: a / 1}
@@ -157,6 +159,10 @@ def test_the_command_line_imports_functions(cli, pairs, stored, monkeypatch):
         ({"figure": "s9"}, "names no scene"),
         ({"figure": "s0:60,0,5,5"}, "not inside 64x48"),
         ({"figure": "s0:1,2"}, "X,Y,W,H"),
+        ({"inset": "middle"}, "top-left"),
+        ({"decimals": -1}, "decimals"),
+        ({"methods_as": "x"}, "columns"),
+        ({"luminance": True}, "only your own"),
         ({"label": r"a}\input{b"}, "LaTeX label"),
     ],
 )
@@ -173,6 +179,15 @@ def test_refocus_is_scored_when_named(cli, pairs, stored):
     assert cli("bench", "data", "-o", "out", "--metrics=refocus", "--fused", "good").code == 0
     alone = fuselab.score("good/s0.png", ["data/s0-A.png", "data/s0-B.png"], metrics="refocus")
     assert stored()["results"][0]["scores"] == alone
+
+
+def test_the_luminance_of_a_stack_gets_the_colour_of_its_more_colourful_source(cli):
+    gray = 64 + texture((32, 40)) // 2
+    tinted = np.dstack([gray + 30, gray, gray - 20]).astype(np.uint16) * 257
+    fuselab.write("data/x-A.png", np.dstack([gray[::-1]] * 3).astype(np.uint16) * 257)
+    fuselab.write("data/x-B.png", tinted)
+    bench({"second": lambda a, b: b.reshape(32, 40)}, luminance=True)
+    np.testing.assert_allclose(fuselab.read("out/fused/second/x.tif"), tinted, atol=20)
 
 
 def test_a_warm_target_on_a_black_night_keeps_its_scale(cli):

@@ -22,13 +22,15 @@ from .advice import limited_to
 from .folders import named_folders, subfolder
 from .own import Function, never_reused
 from .report import LATEX, write_latex
-from .report.latex import LatexStyle
+from .report.style import TableStyle
 from .request import Request
 from .run import Plan, Runner, carry_out, file_name, plan
 from .statistics import Summary
 from .table import BenchResult, tabulate
 
-_SETTINGS = frozenset({"align", "crop_border", "data_range", "margin", "overwrite", "truth"})
+_SETTINGS = frozenset(
+    {"align", "crop_border", "data_range", "luminance", "margin", "overwrite", "truth"}
+)
 """Those that a remedy for one scene may name."""
 
 
@@ -38,18 +40,23 @@ def bench(
     *,
     methods: Iterable[str] | str = (),
     own_methods: Mapping[str, Function] | None = None,
+    luminance: bool = False,
     fused: FilePath | Mapping[str, FilePath] | None = None,
     options: Mapping[str, Any] | None = None,
     metrics: Iterable[str] | str | None = None,
     own_metrics: Mapping[str, Function] | None = None,
     lower_is_better: Iterable[str] | str = (),
-    convention: str = "paper",
+    convention: str | Mapping[str, str] = "paper",
     data_range: float | None = None,
     align: str = "none",
     margin: int = 0,
     crop_border: bool = False,
     truth: bool = True,
     figure: Iterable[str] | str = (),
+    inset: str = "auto",
+    methods_as: str = "auto",
+    decimals: int | None = None,
+    time_column: bool = False,
     booktabs: bool = False,
     caption: str | None = None,
     label: str | None = None,
@@ -70,12 +77,14 @@ def bench(
             ``adaptive`` and ``bs-qebif``, or ``salient`` for infrared pairs.
         own_methods: Named functions ``f(*sources) -> image``, of arrays as ``read`` gives them,
             infrared first. A ``torch.nn.Module`` gets ``(1, C, H, W)`` tensors on 0..1 instead.
+        luminance: Give ``own_methods`` only the luminance, and put the colour back afterwards.
         fused: Named folders of finished results, or one folder of such folders.
         options: Options of fuselab's methods, by ``"name"`` or by ``"method.name"``.
         metrics: Names from ``fuselab list``; by default, all that every scene allows.
         own_metrics: Named functions ``g(fused, *sources) -> float``.
         lower_is_better: Those of ``own_metrics`` whose best score is the lowest.
-        convention: Whose definitions ``metrics`` follow.
+        convention: Whose definitions ``metrics`` follow. Single metrics may follow others, as in
+            ``"cddfuse,qabf=vifb"``, or ``{"qabf": "vifb"}`` with ``paper`` for the rest.
         data_range: The value of white, for 12-bit data or floats outside 0..1.
         align: How fuselab's methods align the sources.
         margin: Score without this many pixels at each edge.
@@ -83,6 +92,10 @@ def bench(
         truth: Whether to use the dataset's truth images.
         figure: The scenes for ``figure.pdf`` and ``figure.png``. ``"SCENE:X,Y,W,H"`` enlarges that
             box, and ``"SCENE"`` the place where the results differ most.
+        inset: The enlargement's corner, such as ``"top-left"``; by default, that which hides least.
+        methods_as: ``"rows"`` or ``"columns"`` of ``summary.tex`` and ``summary.md``.
+        decimals: Of every score in the tables; by default, enough for each metric.
+        time_column: Add each method's time to ``summary.tex`` and ``summary.md``.
         booktabs: Rule the table in ``summary.tex`` with LaTeX's booktabs package.
         caption: That table's caption, as plain text.
         label: That table's label.
@@ -123,7 +136,16 @@ def bench(
         crop_border=crop_border,
         use_truth=truth,
         figure=[figure] if isinstance(figure, str) else list(figure),
-        latex=LatexStyle(booktabs, caption, label),
+        luminance=luminance,
+        inset=inset,
+        style=TableStyle(
+            booktabs=booktabs,
+            caption=caption,
+            label=label,
+            methods_as=methods_as,
+            decimals=decimals,
+            time_column=time_column,
+        ),
     )
     summaries, _ = run_all(
         named_datasets([dataset] if isinstance(dataset, str | PathLike) else dataset),
@@ -136,7 +158,7 @@ def bench(
     )
     table = tabulate(summaries)
     notes = [note for one in summaries.values() for note in one.results.notes]
-    for first, *rest in filter(None, (notes, table.problems)):
+    for first, *rest in filter(None, (notes, table.doubts, table.problems)):
         warn(first + (f" (and {len(rest)} more, which the report lists)" if rest else ""))
     return table
 
@@ -198,7 +220,7 @@ def run_all(
             summaries[name], count = carry_out(one, replace(run, records=one.output / RECORDS))
             reused += count
         if several:
-            work = partial(write_latex, summaries, request.latex, output)
+            work = partial(write_latex, summaries, request.style, output)
             run.write(never_reused(replace(joint, work=work)))
     return summaries, reused
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from .._core.errors import FuselabError
@@ -11,6 +12,7 @@ from .._io.find import in_natural_order, tidy
 from .._io.pairs import (
     INFRARED,
     VISIBLE,
+    Named,
     ambiguity,
     by_name,
     match_names,
@@ -42,7 +44,7 @@ def folder_dataset(folder: Path, skip: Collection[Path]) -> Dataset:
         return _parallel_folders(sources, children)
     if any(word(child.name) in _FRAME_FOLDERS for child in children):
         return _scene_folders([folder])
-    tagged = _tagged_files(files)
+    tagged = _labelled_pairs(files) or _tagged_files(files)
     if tagged.scenes or not children:
         tagged.notes += [f"{child}: is a subfolder, so it is not used" for child in children]
         return tagged
@@ -159,6 +161,43 @@ def _parallel_folders(sources: Sequence[Path], children: list[Path]) -> Dataset:
             dataset.scenes.append(Scene(name, files, next(iter(truth), None), thermal))
     dataset.notes += [f"{files[0]}: matches no scene" for files in truths.values()]
     return dataset
+
+
+def _labelled_pairs(files: list[Path]) -> Dataset | None:
+    """``IR1`` with ``VIS1``, ``ir_car`` with ``vi_car``, or ``1ir`` with ``1vis``."""
+    names = {label: _labelled(files, label) for label in (*INFRARED, *VISIBLE, *TRUTH)}
+    named = {
+        label: by_name(its, {file: name_key(name) for file, name in its.items()})
+        for label, its in names.items()
+    }
+    ir, visible = max(
+        product(INFRARED, VISIBLE), key=lambda pair: len(named[pair[0]].keys() & named[pair[1]])
+    )
+    if not named[ir].keys() & named[visible]:
+        return None
+    truths: Named = max((named[label] for label in TRUTH), key=len)
+    dataset, seen = Dataset(f"files labelled {ir} and {visible}"), set()
+    for key in {**named[ir], **named[visible]}:
+        heat, light, truth = (its.get(key, []) for its in (named[ir], named[visible], truths))
+        seen |= {*heat, *light, *truth}
+        if twins := next((found for found in (heat, light, truth) if len(found) > 1), None):
+            dataset.problems.append(ambiguity(twins))
+        elif heat and light:
+            pair = heat[0], light[0]
+            dataset.scenes.append(Scene(names[ir][heat[0]], pair, next(iter(truth), None), True))
+        else:
+            lacking = visible if heat else ir
+            dataset.problems.append(f"{(heat or light)[0]}: has no partner labelled {lacking}")
+    dataset.notes += [
+        f"{file}: is not a source, so it is not used" for file in files if file not in seen
+    ]
+    return dataset
+
+
+def _labelled(files: list[Path], label: str) -> dict[Path, str]:
+    """What is left of each name that starts with the label, or has it straight after a number."""
+    pattern = re.compile(rf"{label}[-_ .]?(.+)|(.*\d){label}", re.IGNORECASE)
+    return {file: match[1] or match[2] for file in files if (match := pattern.fullmatch(file.stem))}
 
 
 def _tagged_files(files: list[Path]) -> Dataset:

@@ -8,7 +8,7 @@ import math
 import time
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
@@ -18,13 +18,14 @@ import numpy as np
 
 from .._align.infrared import infrared_like
 from .._core.arrays import Array, cast, check_image, convert_depth, size_text, white_level
-from .._core.errors import FuselabError, warn
+from .._core.errors import Advice, FuselabError, warn
 from .._core.ranges import with_white
 from .._filters.border import inside_border
 from .._io.output import Drafts
 from .._io.read import read_image
 from .._io.write import write_image
 from .._jobs.job import Job
+from .luminance import luminance, recoloured
 from .scenes import Scene
 from .work import Scoring
 
@@ -35,13 +36,28 @@ _OVERSHOOT = 0.05
 _MOST_CLIPPED = 0.05
 
 
-def own_fusing_job(
-    name: str, function: Function, scene: Scene, output: Path, data_range: float | None
-) -> Job:
+@dataclass(frozen=True)
+class OwnMethod:
+    """With ``on_luminance``, the function gets one channel of each source."""
+
+    function: Function
+    data_range: float | None
+    on_luminance: bool
+
+    def prepared(self, scene: Scene, sources: list[Array] | None = None) -> Callable[[], Any]:
+        """The call that fuses a scene, on copies of its sources."""
+        images = sources or _sources(scene)
+        copies = [(luminance(one) if self.on_luminance else one).copy() for one in images]
+        infrared = 0 if scene.thermal else None
+        # Fetching a tensor waits for its device, so the call's time includes all its work.
+        return lambda: _fetched(_call(self.function, copies, self.data_range, infrared))
+
+
+def own_fusing_job(name: str, method: OwnMethod, scene: Scene, output: Path) -> Job:
     """Its value is the seconds that it took, or else why the function gave no image."""
     job = Job(
         name=f"fuse {name}/{scene.name}",
-        work=partial(_fuse, function, scene, output.absolute(), data_range),
+        work=partial(_fuse, method, scene, output.absolute()),
         sources=scene.sources,
         outputs=(output.absolute(),),
     )
@@ -53,10 +69,10 @@ def never_reused(job: Job) -> Job:
 
 
 def own_scores(
-    metrics: Mapping[str, Function], file: Path, scene: Scene, scoring: Scoring
+    metrics: Mapping[str, Function], result: Array, scene: Scene, scoring: Scoring
 ) -> tuple[dict[str, float], list[str]]:
     """The scores, and a line for each metric that failed, whose score is then NaN."""
-    images = [read_image(file), *_sources(scene)]
+    images = [result, *_sources(scene)]
     if margin := scoring.margin:
         images = [image[margin:-margin, margin:-margin] for image in images]
     if scoring.crop_border and (inside := inside_border(images[1 if scene.thermal else 0])):
@@ -84,19 +100,23 @@ def guarded_metric(name: str, function: Function) -> Function:
     return metric
 
 
-def _fuse(
-    function: Function, scene: Scene, output: Path, data_range: float | None, drafts: Drafts
-) -> float | str:
+def _fuse(method: OwnMethod, scene: Scene, output: Path, drafts: Drafts) -> float | str:
     start = time.perf_counter()
     sources = _sources(scene)
     drafts.retire(output)  # an earlier function's result must not pass for this one's
     try:
-        copies = [source.copy() for source in sources]
-        result = _call(function, copies, data_range, infrared=0 if scene.thermal else None)
+        result = method.prepared(scene, sources)()
     except _FAULTS as fault:
+        if not method.on_luminance and any(source.ndim == 3 for source in sources):
+            warn(
+                "it failed on sources in colour",
+                Advice("if it takes one channel, use {luminance}", luminance=True),
+            )
         return f"the method {_described(fault)}"
     try:
-        image = _like_sources(result, sources, data_range)
+        image = _like_sources(result, sources, method.data_range)
+        if method.on_luminance:
+            image = recoloured(image, sources, scene, method.data_range)
     except FuselabError as error:
         return error.cause
     write_image(drafts, output, image)
@@ -128,12 +148,16 @@ def _is_from_torch(thing: object, kind: str) -> bool:
     return any(b.__name__ == kind and b.__module__.partition(".")[0] == "torch" for b in bases)
 
 
+def _fetched(result: Any) -> Any:
+    if not _is_from_torch(result, "Tensor"):
+        return result
+    from .._learn.adapter import as_array
+
+    return as_array(result)
+
+
 def _like_sources(result: Any, sources: list[Array], data_range: float | None) -> Array:
     """In the sources' type, as a saved picture would be, so that no method gains by precision."""
-    if _is_from_torch(result, "Tensor"):
-        from .._learn.adapter import as_array
-
-        result = as_array(result)
     if not hasattr(result, "__array_interface__"):
         raise FuselabError(f"the method returned {type(result).__name__}, not an image")
     image, like = check_image(result, "the method's result"), sources[-1]

@@ -14,9 +14,12 @@ from .._stack.methods import DEFAULT_STACK_METHOD
 from .._stack.settings import StackSettings
 from .._thermal.methods import DEFAULT_THERMAL_METHOD
 from .._thermal.settings import ThermalSettings
+from ..metrics._spellings import metric_name
+from ..metrics._table import ALIASES
+from .conventions import exceptions_among, split_conventions
 from .dataset import metrics_for
 from .own import Function
-from .report.latex import LatexStyle
+from .report.style import TableStyle
 from .scenes import Scene
 from .work import Scoring, Settings
 
@@ -43,17 +46,22 @@ class Request:
     metrics: Sequence[str] | None = None
     own_metrics: Mapping[str, Function] = field(default_factory=dict)
     lower_is_better: Collection[str] = ()
-    convention: str = "paper"
+    convention: str | Mapping[str, str] = "paper"
+    luminance: bool = False
     data_range: float | None = None
     align: str = "none"
     margin: int = 0
     crop_border: bool = False
     use_truth: bool = True
     figure: Sequence[str] = ()
-    latex: LatexStyle = field(default_factory=LatexStyle)
+    inset: str = "auto"
+    style: TableStyle = field(default_factory=TableStyle)
 
 
-def check_names(request: Request, methods: list[Settings], scoring: Scoring) -> None:
+def check_names(
+    request: Request, methods: list[Settings], given: list[str], scoring: Scoring
+) -> None:
+    """``given`` names the methods whose results are in folders."""
     for name, function in (*request.own_methods.items(), *request.own_metrics.items()):
         if not isinstance(name, str) or not name.strip():
             raise FuselabError(f"{name!r} is no name for a method or a metric", "give some text")
@@ -61,7 +69,7 @@ def check_names(request: Request, methods: list[Settings], scoring: Scoring) -> 
             raise FuselabError(
                 f"{name}: is {function!r:.60}", "give a function or a model's instance"
             )
-    names = [*(one.method for one in methods), *request.own_methods, *(n for n, _ in request.fused)]
+    names = [*(one.method for one in methods), *request.own_methods, *given]
     counts = Counter(map(name_key, names))
     for name in names:
         if counts[name_key(name)] > 1:
@@ -87,10 +95,21 @@ def chosen_scoring(request: Request, scenes: list[Scene]) -> Scoring:
     if request.data_range is not None and not 0 < request.data_range < float("inf"):
         raise FuselabError(f"the data range must be a positive number, not {request.data_range}")
     truth, own = scenes[0].truth is not None, bool(request.own_metrics)
-    metrics = metrics_for(scenes, request.metrics, request.convention, truth=truth, own=own)
+    usual, exceptions = split_conventions(request.convention)
+    if request.metrics is None:
+        metrics = metrics_for(scenes, None, usual, truth=truth, own=own)
+        metrics += [name for name in exceptions if ALIASES.get(name, name) not in metrics]
+    else:
+        metrics = list(dict.fromkeys(map(metric_name, request.metrics)))
+        if not metrics:
+            metrics_for(scenes, metrics, usual, truth=truth, own=own)
+    exceptions = exceptions_among(metrics, exceptions)
+    for name in metrics:
+        metrics_for(scenes, [name], exceptions.get(name, usual), truth=truth, own=own)
     return Scoring(
         metrics=tuple(metrics),
-        convention=request.convention,
+        convention=usual,
+        exceptions=exceptions,
         data_range=request.data_range,
         margin=request.margin,
         crop_border=request.crop_border,
@@ -105,6 +124,10 @@ def chosen_methods(request: Request, thermal: bool) -> list[Settings]:
     if not names and (request.options or request.align != "none"):
         raise FuselabError(
             "options and alignment are for fuselab's own methods", Advice("name some in {methods}")
+        )
+    if request.luminance and not request.own_methods:
+        raise FuselabError(
+            "only your own methods are given the luminance", Advice("leave out {luminance}")
         )
     options: dict[str, dict[str, Any]] = {name: {} for name in names}
     # An option for one method comes last, so that it overrides the same option for all.

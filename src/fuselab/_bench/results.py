@@ -9,6 +9,8 @@ from typing import Any
 from .scenes import Scene
 from .work import Scoring
 
+_MOST_NAMED = 5
+
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
@@ -32,6 +34,10 @@ class Results:
         parameters: The options that the numbers depend on, as they go into JSON.
         problems: A line for each scene or row that has no scores.
         notes: A line for each warning, and for each file that is not used.
+        dataset_problems: What is wrong with each scene that was scored all the same.
+        method_problems: What is wrong with each result that looks broken, by method and scene.
+        decoys: The scores of noise and of blank images, on the first of the ``shared`` scenes.
+        method_seconds: Each method's time without reading and writing, after a warm-up.
     """
 
     dataset: Path
@@ -42,6 +48,22 @@ class Results:
     problems: list[str]
     notes: list[str]
     own_metrics: Mapping[str, bool] = field(default_factory=dict)
+    dataset_problems: Mapping[str, str] = field(default_factory=dict)
+    method_problems: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    decoys: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    method_seconds: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def doubts(self) -> list[str]:
+        """The problems of the dataset and of the methods, as a line for each kind."""
+        lines = [f"the scene {name}: {fault}" for name, fault in self.dataset_problems.items()]
+        for method, faults in self.method_problems.items():
+            for fault in dict.fromkeys(faults.values()):
+                scenes = [scene for scene, its in faults.items() if its == fault]
+                more = f" and {len(scenes) - _MOST_NAMED} more" if scenes[_MOST_NAMED:] else ""
+                named = ", ".join(scenes[:_MOST_NAMED]) + more
+                lines.append(f"the method {method}: its result {fault} ({named})")
+        return lines
 
     @property
     def metrics(self) -> tuple[str, ...]:

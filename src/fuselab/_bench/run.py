@@ -6,22 +6,28 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from .._core.errors import FuselabError, Wording
+import numpy as np
+
+from .._core.errors import FuselabError, Wording, warnings_to
 from .._core.work import Progress, reporting
 from .._io.output import Drafts
+from .._io.read import read_image
 from .._jobs.groups import RECORDS
 from .._jobs.job import Job, Outcome
 from .._jobs.runner import Mapper, check_replaceable, run_jobs
 from .._stack.settings import StackSettings
 from .dataset import open_dataset
-from .folders import find_results
-from .own import never_reused, own_fusing_job, own_scores
+from .decoys import DECOYS, decoy_image, decoy_job
+from .folders import Found, find_results, methods_in
+from .inspection import inspecting_job
+from .own import OwnMethod, never_reused, own_fusing_job, own_scores
 from .report import FILES, write_reports
 from .report.figure import FIGURE_FILES, Inset, find_insets
 from .request import Request, check_names, chosen_methods, chosen_scoring
 from .results import Results, Row
 from .scenes import Dataset, Scene
 from .statistics import Summary, summarise
+from .timing import prepared, timed_scenes, timing_job
 from .work import Scoring, Settings, fusing_job, scoring_job
 
 
@@ -41,6 +47,14 @@ class Plan:
     @property
     def sources(self) -> tuple[Path, ...]:
         return tuple(file for scene in self.dataset.scenes for file in scene.sources)
+
+    @property
+    def own_methods(self) -> dict[str, OwnMethod]:
+        request = self.request
+        return {
+            name: OwnMethod(function, request.data_range, request.luminance)
+            for name, function in request.own_methods.items()
+        }
 
     @property
     def inputs(self) -> list[Path]:
@@ -115,9 +129,24 @@ def plan(
     dataset = open_dataset(path, skip=skip, use_truth=request.use_truth, wording=wording)
     scoring = chosen_scoring(request, dataset.scenes)
     methods = chosen_methods(request, dataset.scenes[0].thermal)
-    check_names(request, methods, scoring)
-    given = [row for name, folder in folders for row in _given_rows(name, folder, dataset)]
-    insets = find_insets(request.figure, dataset.scenes)
+    labelled = [methods_in(name, folder, dataset.scenes) for name, folder in folders]
+    holdings = [
+        (method, folder, its.get(method))
+        for (name, folder), its in zip(folders, labelled, strict=True)
+        for method in its or [name]
+    ]
+    check_names(request, methods, [method for method, _, _ in holdings], scoring)
+    given = [
+        row
+        for method, folder, found in holdings
+        for row in _given_rows(
+            method, found or find_results(method, folder, dataset.scenes), dataset
+        )
+    ]
+    # Results may lie among the sources, where the dataset saw no use for them.
+    used = {str(row.file) for row in given}
+    dataset.notes = [note for note in dataset.notes if note.rpartition(": ")[0] not in used]
+    insets = find_insets(request.figure, dataset.scenes, request.inset)
     planned = Plan(path, output, request, dataset, methods, scoring, given, insets)
     drafts = Drafts(overwrite=True, inputs=planned.inputs)
     for report in planned.reporting_job.outputs:
@@ -151,6 +180,7 @@ def carry_out(planned: Plan, run: Runner) -> tuple[Summary, int]:
             "align": request.align,
             "margin": request.margin,
             "crop_border": request.crop_border,
+            "luminance": request.luminance,
             "truth": dataset.scenes[0].truth is not None,
             "options": {settings.method: dict(settings.options) for settings in planned.methods},
         },
@@ -158,18 +188,23 @@ def carry_out(planned: Plan, run: Runner) -> tuple[Summary, int]:
         problems=[*dataset.problems, *_lines([*errors, *faults])],
         notes=[*dataset.notes, *_lines([(row, note) for row in rows for note in row.warnings])],
     )
-    summary, insets = Summary(results, summarise(results)), list(planned.insets.values())
+    results = replace(
+        _inspected(results, planned, run),
+        decoys=_decoy_scores(results, planned, run),
+        method_seconds=_method_seconds(results, planned, run),
+    )
+    summary = Summary(results, summarise(results, request.style.decimals))
+    insets = list(planned.insets.values())
     job = replace(
         planned.reporting_job,
-        work=partial(write_reports, summary, request.latex, insets, planned.output),
-        settings=(results, request.latex, insets, [outcome.fingerprint for outcome in outcomes]),
+        work=partial(write_reports, summary, request.style, insets, planned.output),
+        settings=(results, request.style, insets, [outcome.fingerprint for outcome in outcomes]),
     )
     run.write(job)
     return summary, sum(outcome.status == "skipped" for outcome in outcomes)
 
 
-def _given_rows(method: str, folder: Path, dataset: Dataset) -> Iterator[Row]:
-    found = find_results(method, folder, dataset.scenes)
+def _given_rows(method: str, found: Found, dataset: Dataset) -> Iterator[Row]:
     dataset.notes += [f"{file}: matches no scene, so it is not scored" for file in found.unmatched]
     for scene in dataset.scenes:
         file, error = found.files.get(scene.name), found.missing.get(scene.name)
@@ -184,9 +219,9 @@ def _fused(planned: Plan, run: Runner) -> Iterator[Row]:
 
 
 def _fused_by_own(planned: Plan, run: Runner) -> Iterator[Row]:
-    scenes, white = planned.dataset.scenes, planned.request.data_range
-    for name, function in planned.request.own_methods.items():
-        jobs = [own_fusing_job(name, function, s, _file(planned, name, s), white) for s in scenes]
+    scenes = planned.dataset.scenes
+    for name, method in planned.own_methods.items():
+        jobs = [own_fusing_job(name, method, one, _file(planned, name, one)) for one in scenes]
         for scene, outcome in zip(scenes, run.here("Fusing", jobs), strict=True):
             yield _row(planned, name, scene, outcome)
 
@@ -241,13 +276,66 @@ def _scored_by_own(
     for row in reporting(rows, "Scoring with your metrics", len(rows), progress):
         if row.file and not row.error:
             try:
-                scores, lines = own_scores(metrics, row.file, row.scene, planned.scoring)
+                result = read_image(row.file)
+                scores, lines = own_scores(metrics, result, row.scene, planned.scoring)
                 row = replace(row, scores={**row.scores, **scores})
                 faults += [(row, line) for line in lines]
             except FuselabError as error:
                 row = replace(row, scores={}, error=error.cause)
         scored.append(row)
     return scored, faults
+
+
+def _inspected(results: Results, planned: Plan, run: Runner) -> Results:
+    files: dict[Scene, dict[str, Path]] = {}
+    for row in results.rows:
+        if row.file and not row.error:
+            files.setdefault(row.scene, {})[row.method] = row.file
+    jobs = [inspecting_job(scene, its, planned.scoring) for scene, its in files.items()]
+    if planned.own_methods:
+        jobs = list(map(never_reused, jobs))
+    of_dataset: dict[str, str] = {}
+    of_methods: dict[str, dict[str, str]] = {}
+    notes = list(results.notes)
+    for scene, outcome in zip(files, run("Inspecting", jobs), strict=True):
+        if outcome.error:
+            notes.append(f"{scene.name}: was not checked for broken results ({outcome.error})")
+            continue
+        if fault := outcome.value["sources"]:
+            of_dataset[scene.name] = fault
+        for method, fault in outcome.value["results"].items():
+            of_methods.setdefault(method, {})[scene.name] = fault
+    return replace(results, dataset_problems=of_dataset, method_problems=of_methods, notes=notes)
+
+
+def _decoy_scores(results: Results, planned: Plan, run: Runner) -> dict[str, dict[str, float]]:
+    """A blank image leaves many scores undefined, so no warning or fault is passed on."""
+    if not results.shared:
+        return {}
+    scene, scoring = results.shared[0], planned.scoring
+    outcomes = run("Scoring noise", [decoy_job(name, scene, scoring) for name in DECOYS])
+    scores = {name: dict(one.value or {}) for name, one in zip(DECOYS, outcomes, strict=True)}
+    if metrics := planned.request.own_metrics:
+        with warnings_to(lambda _: None), np.errstate(all="ignore"):
+            for name, its in scores.items():
+                image = decoy_image(name, scene, scoring.data_range)
+                its |= own_scores(metrics, image, scene, scoring)[0]
+    return scores
+
+
+def _method_seconds(results: Results, planned: Plan, run: Runner) -> dict[str, float]:
+    """One method after another, and all on the same scenes."""
+    if not (scenes := timed_scenes(results.shared)):
+        return {}
+    jobs = {
+        one.method: timing_job(one.method, partial(prepared, one), scenes, one)
+        for one in planned.methods
+    }
+    for name, method in planned.own_methods.items():
+        jobs[name] = never_reused(timing_job(name, method.prepared, scenes))
+    jobs = {name: job for name, job in jobs.items() if name in results.compared}
+    outcomes = run.here("Timing", list(jobs.values()))
+    return {name: one.value for name, one in zip(jobs, outcomes, strict=True) if not one.error}
 
 
 def _lines(messages: Sequence[tuple[Row, str]]) -> list[str]:

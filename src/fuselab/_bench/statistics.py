@@ -1,14 +1,16 @@
-"""Means, their intervals, and tests against the best, always over the same images."""
+"""Means, their intervals, and tests between methods, always over the same images."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .._core.arrays import Array
 from ..metrics._table import metric_named
+from .decoys import winning_decoys
 from .results import Results
 from .scenes import Scene
+from .significance import Contest, Contests, contests, corrected
 
 RESAMPLES = 5000
 
@@ -19,14 +21,14 @@ class Cell:
 
     Attributes:
         rank: 1 for the best and 2 for the second best, with ties; 0 if there is no contest.
-        p: The paired test against the best, corrected for the number of methods.
+        mark: The same, but shared by means that are closer than the metric's resolution.
     """
 
     mean: float = math.nan
     low: float = math.nan
     high: float = math.nan
     rank: int = 0
-    p: float = math.nan
+    mark: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,7 @@ class Column:
 
     Attributes:
         values: One row a method, and one column a scene.
+        fooled_by: The worthless images, such as noise, that no method beat.
     """
 
     metric: str
@@ -45,12 +48,22 @@ class Column:
     cells: dict[str, Cell]
     built_in: bool = True
     decimals: int | None = None
+    resolution: float = 0.0
+    fooled_by: tuple[str, ...] = ()
+    contests: Contests = field(default_factory=dict)
+
+    @property
+    def best(self) -> str:
+        return min(self.cells, key=lambda method: self.cells[method].rank)
+
+    def contest(self, one: str, other: str) -> Contest:
+        return self.contests[frozenset((one, other))]
 
     def text(self, value: float) -> str:
         """With the same decimals all down the column, enough for its largest mean."""
         if not math.isfinite(value):
             return "n/a" if math.isnan(value) else str(value)
-        if self.decimals:
+        if self.decimals is not None:
             return f"{value:.{self.decimals}f}"
         means = [abs(cell.mean) for cell in self.cells.values() if math.isfinite(cell.mean)]
         power = math.floor(math.log10(max(means, default=0) or 1))
@@ -65,8 +78,13 @@ class Summary:
     columns: list[Column]
 
 
-def summarise(results: Results) -> list[Column]:
-    return [_column(results, metric) for metric in results.metrics]
+def summarise(results: Results, decimals: int | None = None) -> list[Column]:
+    columns = [_column(results, metric) for metric in results.metrics]
+    tested = corrected([column.contests for column in columns])
+    return [
+        replace(column, contests=its, decimals=decimals)
+        for column, its in zip(columns, tested, strict=True)
+    ]
 
 
 def mean_rank(columns: list[Column]) -> Column | None:
@@ -86,15 +104,20 @@ def mean_rank(columns: list[Column]) -> Column | None:
     ]
     means = stats.rankdata(costs, axis=1).mean(axis=0)
     cells = {
-        method: Cell(float(mean), rank=int(rank))
+        method: Cell(float(mean), rank=int(rank), mark=int(rank))
         for method, mean, rank in zip(methods, means, stats.rankdata(means, "dense"), strict=True)
     }
     meaning = "The mean of a method's places by each metric"
     return Column("mean rank", meaning, False, [], np.empty(0), cells, built_in=False, decimals=2)
 
 
+def time_column(results: Results) -> Column:
+    cells = {method: Cell(seconds) for method, seconds in results.method_seconds.items()}
+    return Column("seconds", "Time to fuse a scene", False, [], np.empty(0), cells, built_in=False)
+
+
 def median_seconds(results: Results) -> dict[str, float]:
-    """For the methods that fuselab ran. A median, since each process's first run loads code."""
+    """From files to file. A median, since each process's first run loads code."""
     times = {
         method: [row.seconds for row in rows if row.seconds is not None]
         for method, rows in results.compared.items()
@@ -107,30 +130,50 @@ def _column(results: Results, name: str) -> Column:
     if built_in:
         metric = metric_named(name)
         meaning, higher_is_better = metric.summary, metric.higher_is_better
+        resolution = metric.resolution
     else:
         meaning, higher_is_better = "Your own metric", results.own_metrics[name]
+        resolution = 0.0
+    sign = 1 if higher_is_better else -1
+    on_first = [rows[0].scores[name] for rows in methods.values() if rows]
     values = np.array([[row.scores[name] for row in rows] for rows in methods.values()], float)
     values = values.reshape(len(methods), len(results.shared))
     finite = np.isfinite(values).all(axis=0)
     scenes = [scene for scene, kept in zip(results.shared, finite, strict=True) if kept]
     values = values[:, finite]
-    cells = _cells(values, higher_is_better) if scenes else [Cell()] * len(methods)
-    named = dict(zip(methods, cells, strict=True))
-    return Column(name, meaning, higher_is_better, scenes, values, named, built_in)
+    cells = _cells(values, sign, resolution) if scenes else [Cell()] * len(methods)
+    merits = dict(zip(methods, sign * values, strict=True))
+    return Column(
+        name,
+        meaning,
+        higher_is_better,
+        scenes,
+        values,
+        dict(zip(methods, cells, strict=True)),
+        built_in,
+        resolution=resolution,
+        fooled_by=winning_decoys(results.decoys, name, on_first, sign),
+        contests=contests(merits, resolution) if len(scenes) > 1 else {},
+    )
 
 
-def _cells(values: Array, higher_is_better: bool) -> list[Cell]:
+def _cells(values: Array, sign: int, resolution: float) -> list[Cell]:
     from scipy import stats
 
     means = values.mean(axis=1)
-    ranks = stats.rankdata(-means if higher_is_better else means, method="dense")
-    best = values[np.argmin(ranks)]
-    p_values = np.full(len(values), math.nan)
-    if len(best) > 1:
-        p_values[ranks > 1] = holm([_paired_test(row - best) for row in values[ranks > 1]])
+    if len(values) == 1:
+        return [Cell(float(means[0]), *_interval(values[0]))]
+    costs = -sign * means
+    ranks = stats.rankdata(costs, method="dense")
+    # Each place starts at the best mean that the place before cannot be mistaken for.
+    starts: list[float] = []
+    for cost in np.unique(costs):
+        if not starts or cost - starts[-1] >= resolution:
+            starts.append(cost)
+    marks = np.searchsorted(starts, costs, side="right")
     return [
-        Cell(float(mean), *_interval(row), int(rank) if len(values) > 1 else 0, float(p))
-        for mean, row, rank, p in zip(means, values, ranks, p_values, strict=True)
+        Cell(float(mean), *_interval(row), int(rank), int(mark))
+        for mean, row, rank, mark in zip(means, values, ranks, marks, strict=True)
     ]
 
 
@@ -149,17 +192,3 @@ def _interval(values: Array) -> tuple[float, float]:
         rng=np.random.default_rng(0),
     ).confidence_interval
     return float(low), float(high)
-
-
-def _paired_test(differences: Array) -> float:
-    from scipy import stats
-
-    # The test drops equal pairs anyway, and without them SciPy can use its exact distribution.
-    return float(stats.wilcoxon(differences[differences != 0]).pvalue)
-
-
-def holm(p_values: list[float]) -> Array:
-    """Holm's step-down correction of p-values for testing several at once."""
-    order = np.argsort(p_values)
-    scaled = np.array(p_values)[order] * np.arange(len(p_values), 0, -1)
-    return np.asarray(np.minimum(1, np.maximum.accumulate(scaled))[np.argsort(order)])

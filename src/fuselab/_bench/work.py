@@ -1,7 +1,8 @@
 """The two kinds of job in a benchmark: fusing a scene, and scoring one result."""
 
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -24,23 +25,38 @@ Settings = StackSettings | ThermalSettings
 
 @dataclass(frozen=True, kw_only=True)
 class Scoring:
-    """Everything but the images that decides the scores. ``margin`` is cut from each edge."""
+    """Everything but the images that decides the scores. ``margin`` is cut from each edge.
+
+    ``exceptions`` has the convention of each metric that does not follow the usual one.
+    """
 
     metrics: tuple[str, ...]
     convention: str
     data_range: float | None
     margin: int
     crop_border: bool
+    exceptions: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def by_convention(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for metric in self.metrics:
+            groups.setdefault(self.convention_of(metric), []).append(metric)
+        return groups
+
+    def convention_of(self, metric: str) -> str:
+        return self.exceptions.get(metric, self.convention)
+
+
+def settings_for(scene: Scene, settings: Settings) -> Settings:
+    if isinstance(settings, StackSettings):
+        return settings.with_absolute_files()
+    return replace(settings, colour_from="ir") if scene.ir_colours else settings
 
 
 def fusing_job(scene: Scene, settings: Settings, output: Path) -> Job:
-    scene = _absolute(scene)
-    aids: tuple[Path, ...] = ()
-    if isinstance(settings, StackSettings):
-        settings = settings.with_absolute_files()
-        aids = tuple(settings.files.values())
-    else:
-        settings = replace(settings, colour_from="ir") if scene.ir_colours else settings
+    scene, settings = absolute(scene), settings_for(scene, settings)
+    aids = tuple(settings.files.values()) if isinstance(settings, StackSettings) else ()
     return Job(
         name=f"fuse {settings.method}/{scene.name}",
         work=partial(_fuse, scene, settings, output.absolute()),
@@ -52,7 +68,7 @@ def fusing_job(scene: Scene, settings: Settings, output: Path) -> Job:
 
 
 def scoring_job(method: str, scene: Scene, fused: Path, scoring: Scoring) -> Job:
-    scene, fused = _absolute(scene), fused.absolute()
+    scene, fused = absolute(scene), fused.absolute()
     return Job(
         name=f"score {method!r}/{scene.name}",
         work=partial(_score, fused, scene, scoring),
@@ -61,7 +77,7 @@ def scoring_job(method: str, scene: Scene, fused: Path, scoring: Scoring) -> Job
     )
 
 
-def _absolute(scene: Scene) -> Scene:
+def absolute(scene: Scene) -> Scene:
     """Workers have working folders of their own."""
     sources = tuple(path.absolute() for path in scene.sources)
     return replace(scene, sources=sources, truth=scene.truth and scene.truth.absolute())
@@ -79,32 +95,38 @@ def _fuse(scene: Scene, settings: Settings, output: Path, drafts: Drafts) -> flo
 
 
 def _score(fused: Path, scene: Scene, scoring: Scoring, _: Drafts) -> dict[str, float]:
+    return scores_of(fused, scene, scoring)
+
+
+def scores_of(fused: Path | Array, scene: Scene, scoring: Scoring) -> dict[str, float]:
     cut = partial(_cut, margin=scoring.margin)
+    others = (*scene.files[1:], fused) if isinstance(fused, Path) else scene.files[1:]
     if scene.thermal:
-        sources = [_infrared(scene, fused, scoring.margin), cut(scene.sources[1])]
+        sources = [_infrared(scene, others, scoring.margin), cut(scene.sources[1])]
     else:
-        _check_sizes(scene.sources[0], (*scene.files[1:], fused), scoring.margin)
+        _check_sizes(scene.sources[0], others, scoring.margin)
         sources = [cut(path) for path in scene.sources]
-    if not scoring.metrics:
-        return {}
-    return score(
-        cut(fused),
-        () if scene.thermal else sources,
-        ir=sources[0] if scene.thermal else None,
-        visible=sources[1] if scene.thermal else None,
-        truth=scene.truth and cut(scene.truth),
-        metrics=scoring.metrics,
-        convention=scoring.convention,
-        data_range=scoring.data_range,
-        crop_border=scoring.crop_border,
-    )
+    scores: dict[str, float] = {}
+    for convention, metrics in scoring.by_convention.items():
+        scores |= score(
+            cut(fused),
+            () if scene.thermal else sources,
+            ir=sources[0] if scene.thermal else None,
+            visible=sources[1] if scene.thermal else None,
+            truth=scene.truth and cut(scene.truth),
+            metrics=metrics,
+            convention=convention,
+            data_range=scoring.data_range,
+            crop_border=scoring.crop_border,
+        )
+    return {metric: scores[metric] for metric in scoring.metrics}
 
 
-def _infrared(scene: Scene, fused: Path, margin: int) -> Array | Path:
+def _infrared(scene: Scene, others: tuple[Path, ...], margin: int) -> Array | Path:
     """A radiometric JPEG's size shows only once its counts are placed."""
     path, visible = scene.sources
     counts = infrared_like(path, read_header(visible).shape)
-    _check_sizes(path, (*scene.files[1:], fused), margin, counts.shape[:2])
+    _check_sizes(path, others, margin, counts.shape[:2])
     return counts[margin:-margin, margin:-margin] if margin else path
 
 
@@ -124,6 +146,8 @@ def _check_sizes(
         )
 
 
-def _cut(path: Path, margin: int) -> Array | Path:
+def _cut(image: Path | Array, margin: int) -> Array | Path:
     """Uncut files go by their paths, so that messages name them."""
-    return read_image(path)[margin:-margin, margin:-margin] if margin else path
+    if not margin:
+        return image
+    return (read_image(image) if isinstance(image, Path) else image)[margin:-margin, margin:-margin]

@@ -9,15 +9,16 @@ from .._align.models import STACK_ALIGNMENTS
 from .._bench.api import named_datasets, run_all
 from .._bench.folders import named_folders
 from .._bench.report import PAGE
-from .._bench.report.latex import LatexStyle
+from .._bench.report.figure import CORNERS
+from .._bench.report.style import TableStyle
 from .._bench.report.summary import as_text
 from .._bench.request import Request
 from .._core.errors import FuselabError
 from .._core.text import one_line
 from .._jobs.cluster import on_cluster
 from .._jobs.processes import in_processes
+from ..metrics._conventions import CONVENTIONS
 from .functions import split_functions, split_names
-from .score_options import Convention
 from .shared import (
     CropBorder,
     DataRange,
@@ -57,7 +58,17 @@ def command(
     also: Annotated[
         list[Path] | None, option("DATASET", "Another dataset, for the same table. Repeatable.")
     ] = None,
-    convention: Convention = "paper",
+    convention: Annotated[
+        str,
+        option(
+            "[METRIC=]NAME",
+            f"Whose definitions to follow: {', '.join(CONVENTIONS)}. Or a mix: tang,qabf=vifb.",
+        ),
+    ] = "paper",
+    luminance: Annotated[
+        bool,
+        typer.Option("--luminance", help="Give your methods one channel, and put the colour back."),
+    ] = False,
     settings: Annotated[
         list[str] | None,
         option(
@@ -77,6 +88,17 @@ def command(
             "SCENE[:X,Y,W,H]", "Draw this scene in figure.pdf, with a box enlarged. Repeatable."
         ),
     ] = None,
+    inset: Annotated[
+        str,
+        option("CORNER", f"For the enlargement: {', '.join(CORNERS)}, or where it hides least."),
+    ] = "auto",
+    methods_as: Annotated[
+        str, option("rows|columns", "The methods' place in the LaTeX and Markdown tables.")
+    ] = "auto",
+    decimals: Annotated[int | None, option("N", "The decimals of the tables' scores.")] = None,
+    time_column: Annotated[
+        bool, typer.Option("--time-column", help="Add each method's time to those tables.")
+    ] = False,
     booktabs: Annotated[
         bool, typer.Option("--booktabs", help="Rule the LaTeX table with booktabs.")
     ] = False,
@@ -115,7 +137,16 @@ def command(
         crop_border=crop_border,
         use_truth=not no_truth,
         figure=figure or (),
-        latex=LatexStyle(booktabs, caption, label),
+        luminance=luminance,
+        inset=inset,
+        style=TableStyle(
+            booktabs=booktabs,
+            caption=caption,
+            label=label,
+            methods_as=methods_as,
+            decimals=decimals,
+            time_column=time_column,
+        ),
     )
     with progress_bars() as progress:
         summaries, reused = run_all(
@@ -131,7 +162,7 @@ def command(
     for name, one in summaries.items():
         results = one.results
         say(f"{results.dataset}: read as {results.layout}")
-        for note in results.notes:
+        for note in (*results.notes, *results.doubts):
             say(f"warning: {note}")
         for problem in results.problems:
             say(f"error: {problem}")

@@ -2,22 +2,19 @@
 
 import io
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ..._align.infrared import infrared_like
-from ..._core.arrays import Array, cast, convert_depth, to_gray
-from ..._core.ranges import with_white
-from ..._io.read import read_image
+from ..._core.arrays import Array, cast, to_gray
+from ..pictures import input_pictures, on_255, scored_area
 from ..results import Results, Row
 from ..scenes import Scene
 from ..statistics import Column
+from ..work import Scoring
 
 _SCENES = 6
 _SIDE = 160
-_MOST_SOURCES = 3
 
 
 @dataclass(frozen=True)
@@ -53,14 +50,15 @@ def comparisons(results: Results, columns: list[Column]) -> list[Comparison]:
     chosen = sorted(disagreement, key=lambda scene: -disagreement[scene])[:_SCENES]
     rows = [row for rows in results.compared.values() for row in rows]
     return [
-        _compare(scene, [row for row in rows if row.scene == scene], results.scoring.data_range)
+        _compare(scene, [row for row in rows if row.scene == scene], results.scoring)
         for scene in chosen
     ]
 
 
-def _compare(scene: Scene, rows: list[Row], data_range: float | None) -> Comparison:
-    inputs = input_pictures(scene, data_range)
-    fused = {row.method: on_255(row.file, data_range) for row in rows if row.file}
+def _compare(scene: Scene, rows: list[Row], scoring: Scoring) -> Comparison:
+    area, white = scored_area(scene, scoring), scoring.data_range
+    inputs = input_pictures(scene, white, area)
+    fused = {row.method: on_255(row.file, white, area) for row in rows if row.file}
     window = busiest([*fused.values(), *(inputs.values() if len(fused) < 2 else ())])
     grays = {name: to_gray(image[window]) for name, image in inputs.items()}
     results = np.array([to_gray(image[window]) for image in fused.values()])
@@ -86,25 +84,6 @@ def _compare(scene: Scene, rows: list[Row], data_range: float | None) -> Compari
             for (method, image), result in zip(fused.items(), results, strict=True)
         ],
     )
-
-
-def input_pictures(scene: Scene, data_range: float | None) -> dict[str, Array]:
-    """The sources and the truth by their captions; of a long stack, its ends and its middle."""
-    if scene.thermal:
-        visible = on_255(scene.sources[1], data_range)
-        infrared = on_255(scene.sources[0], data_range, visible.shape)
-        pictures = {"Infrared": infrared, "Visible": visible}
-    else:
-        count = len(scene.sources)
-        shown = np.linspace(0, count - 1, min(count, _MOST_SOURCES)).round().astype(int)
-        pictures = {f"Source {i + 1}": on_255(scene.sources[i], data_range) for i in shown}
-    return pictures | ({"Truth": on_255(scene.truth, data_range)} if scene.truth else {})
-
-
-def on_255(path: Path, data_range: float | None, ir_size: tuple[int, ...] | None = None) -> Array:
-    pixels = infrared_like(path, ir_size) if ir_size else read_image(path)
-    image, white = with_white(pixels, data_range, infrared=bool(ir_size))
-    return convert_depth(image, np.uint8, white)
 
 
 def busiest(images: list[Array], side: int = _SIDE) -> tuple[slice, slice]:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..statistics import Column, Summary, mean_rank
-from .summary import caption
+from ..statistics import Column, Summary, mean_rank, time_column
+from .summary import caption, footnotes
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Grid:
     groups: dict[str, list[Column]]
     ranks: Column | None
     caption: str
+    footnotes: list[str]
 
     @property
     def columns(self) -> list[Column]:
@@ -22,15 +23,24 @@ class Grid:
         return [*metrics, self.ranks] if self.ranks else metrics
 
 
-def side_by_side(summaries: Mapping[str, Summary]) -> Grid:
+def side_by_side(summaries: Mapping[str, Summary], *, timed: bool = False) -> Grid:
     methods = [method for one in summaries.values() for method in one.results.compared]
-    captions = [
-        (f"{name}: " if len(summaries) > 1 else "") + caption(one.results, one.columns)
-        for name, one in summaries.items()
-    ]
+    titles = {name: f"{name}: " if len(summaries) > 1 else "" for name in summaries}
+    captions = [titles[name] + caption(one.results, one.columns) for name, one in summaries.items()]
+    notes: dict[str, list[str]] = {}
+    for name, one in summaries.items():
+        for note in footnotes(one.results, one.columns):
+            notes.setdefault(note, []).append(name)
     return Grid(
         methods=list(dict.fromkeys(methods)),
-        groups={name: one.columns for name, one in summaries.items()},
+        groups={
+            name: one.columns + [time_column(one.results)] * timed
+            for name, one in summaries.items()
+        },
         ranks=mean_rank([column for one in summaries.values() for column in one.columns]),
         caption=" ".join(captions),
+        footnotes=[
+            note if len(names) == len(summaries) else f"{', '.join(names)}: {note}"
+            for note, names in notes.items()
+        ],
     )

@@ -1,15 +1,14 @@
 """The table of means for a paper."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..._core.errors import FuselabError
 from ..._core.text import for_latex
 from ...metrics._table import ALIASES
 from ..statistics import Column, Summary
 from .grid import Grid, side_by_side
-from .summary import marked
+from .style import TableStyle
+from .summary import DAGGER, marked
 
 # Papers write every other metric in capitals.
 _SYMBOLS = {
@@ -25,24 +24,12 @@ _SYMBOLS = {
 }
 _MARKS = {1: r"\textbf{{{}}}", 2: r"\underline{{{}}}"}
 _KEY = "The best is in bold, and the second best is underlined."
+_DAGGER = r"$^\dagger$"
 _MOST_IN_A_COLUMN = 5  # of a page with two
 _MOST_ACROSS = 13
 _SHRINK = (
     r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
 )
-
-
-@dataclass(frozen=True)
-class LatexStyle:
-    booktabs: bool = False
-    caption: str | None = None
-    label: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.label and not re.fullmatch(r"[\w:./+ -]+", self.label, re.ASCII):
-            raise FuselabError(
-                f"{self.label!r} cannot be a LaTeX label", "use letters, digits and :._-"
-            )
 
 
 @dataclass(frozen=True)
@@ -54,10 +41,11 @@ class _Layout:
     body: list[list[str]]
 
 
-def as_latex(summaries: Mapping[str, Summary], style: LatexStyle) -> str:
-    """One table. It has a metric a row only if the usual way would be too wide, and wider."""
-    grid = side_by_side(summaries)
-    turned = len(grid.columns) > max(_MOST_ACROSS, len(grid.methods) * len(grid.groups))
+def as_latex(summaries: Mapping[str, Summary], style: TableStyle) -> str:
+    """One table. By default, a metric is a row only if the usual way is too wide, and wider."""
+    grid = side_by_side(summaries, timed=style.time_column)
+    too_wide = len(grid.columns) > max(_MOST_ACROSS, len(grid.methods) * len(grid.groups))
+    turned = too_wide if style.methods_as == "auto" else style.methods_as == "columns"
     layout = _by_metric(grid) if turned else _by_method(grid)
     environment = "table*" if len(layout.header) > 1 + _MOST_IN_A_COLUMN else "table"
     lines = [
@@ -72,9 +60,22 @@ def as_latex(summaries: Mapping[str, Summary], style: LatexStyle) -> str:
         "% With the graphicx package, a table that is too wide shrinks to fit.",
         _SHRINK,
         r"\usebox0",
+        *_footnote(summaries, grid, style),
         rf"\end{{{environment}}}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _footnote(summaries: Mapping[str, Summary], grid: Grid, style: TableStyle) -> list[str]:
+    notes = grid.footnotes
+    used = {name for one in summaries.values() for name in one.results.scoring.by_convention}
+    if style.caption and len(used) == 1:  # the usual caption would have named it
+        notes = [f"Convention: {used.pop()}.", *notes]
+    text = for_latex(" ".join(notes)).replace(DAGGER, _DAGGER)
+    return [
+        r"\par\smallskip",
+        rf"\parbox{{\linewidth}}{{\footnotesize\raggedright {text}}}",
+    ] * bool(notes)
 
 
 def _by_method(grid: Grid) -> _Layout:
@@ -86,11 +87,13 @@ def _by_method(grid: Grid) -> _Layout:
 
 
 def _by_metric(grid: Grid) -> _Layout:
-    groups = [{_heading(c, grid): c for c in columns} for columns in grid.groups.values()]
-    body = [
-        [heading, *(_cell(group.get(heading), m) for group in groups for m in grid.methods)]
-        for heading in dict.fromkeys(heading for group in groups for heading in group)
-    ]
+    groups = [{c.metric: c for c in columns} for columns in grid.groups.values()]
+    body = []
+    for metric in dict.fromkeys(metric for group in groups for metric in group):
+        columns = [group.get(metric) for group in groups]
+        warned = max(filter(None, columns), key=lambda column: bool(column.fooled_by))
+        cells = [_cell(column, method) for column in columns for method in grid.methods]
+        body.append([_heading(warned, grid), *cells])
     if grid.ranks:  # it is over every dataset, so it is the same under each
         ranks = [_cell(grid.ranks, method) for method in grid.methods]
         body.append([_heading(grid.ranks, grid), *ranks * len(groups)])
@@ -130,6 +133,7 @@ def _heading(column: Column, grid: Grid) -> str:
         symbol = _SYMBOLS.get(key, for_latex(key.upper().replace("_", "-")))
     else:
         symbol = for_latex(name)
+    symbol += _DAGGER * bool(column.fooled_by)
     return symbol + (r" $\uparrow$" if column.higher_is_better else r" $\downarrow$")
 
 

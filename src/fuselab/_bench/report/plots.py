@@ -1,7 +1,9 @@
 """Each metric's score on every image, as a plot."""
 
 import io
+import textwrap
 import warnings
+from itertools import zip_longest
 
 import numpy as np
 
@@ -13,6 +15,7 @@ _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#
 _MARKERS = "osD^vP"
 _MOST_NAMES = 40
 _NAME_LENGTH = 18
+_LEGEND_LENGTH = 100  # characters in a line
 # Names are text for the browser to draw, never mathematics; a fixed salt keeps the bytes fixed.
 _STYLE = {"svg.fonttype": "none", "text.parse_math": False, "svg.hashsalt": "0", "font.size": 8}
 
@@ -26,8 +29,13 @@ def plot(column: Column) -> bytes:
     places, named = np.arange(1, len(order) + 1), len(order) <= _MOST_NAMES
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
-        figure = Figure(figsize=(6.4, 3))
-        axes = figure.add_axes((0.09, 0.27 if named else 0.15, 0.7, 0.7 if named else 0.82))
+        labels = [textwrap.fill(one_line(method), _LEGEND_LENGTH - 10) for method in column.cells]
+        across = max(1, _LEGEND_LENGTH // (8 + max(map(len, labels))))
+        key = 0.18 * sum(1 + label.count("\n") for label in labels[::across]) + 0.1
+        below = key + (0.95 if named else 0.45)  # inches, as is the rest
+        height = below + 2.2
+        figure = Figure(figsize=(6.4, height))
+        axes = figure.add_axes((0.11, below / height, 0.87, 2.1 / height))
         lines = [
             axes.plot(
                 places,
@@ -41,18 +49,38 @@ def plot(column: Column) -> bytes:
             for index, values in enumerate(column.values)
         ]
         if named:
-            names = [_short(column.scenes[index].name) for index in order]
+            names = short_names([column.scenes[index].name for index in order])
             axes.set_xticks(places, names, rotation=50, ha="right", rotation_mode="anchor", size=7)
         else:
             axes.set_xlabel("Scenes")
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", color="#e5e5e5")
-        labels = [_short(method) for method in column.cells]
-        figure.legend(lines, labels, loc="upper left", bbox_to_anchor=(0.79, 1), frameon=False)
+        figure.legend(lines, labels, loc="lower center", ncols=across, frameon=False)
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return svg.getvalue()
 
 
-def _short(name: str) -> str:
-    return one_line(name if len(name) <= _NAME_LENGTH else f"{name[:8]}…{name[-9:]}")
+def _shared(names: list[str]) -> int:
+    """How many characters they all start with."""
+    places = enumerate(zip_longest(*names))
+    return next((index for index, letters in places if len(set(letters)) > 1), 0)
+
+
+def short_names(names: list[str]) -> list[str]:
+    """Short enough for an axis. Long ones lose what all of them share, and none become alike."""
+    start = _shared(names)
+    end = _shared([name[start:][::-1] for name in names])
+    shortened: list[str] = []
+    for name in names:
+        short = name
+        if len(name) > _NAME_LENGTH:
+            first, last = max(0, start - 4), min(len(name), len(name) - end + 4)
+            short = "…" * (first > 0) + name[first:last] + "…" * (last < len(name))
+        if len(short) > _NAME_LENGTH:
+            short = f"{short[:8]}…{short[-9:]}"
+        shortened.append(one_line(short))
+    return [
+        f"{short} ({shortened[: index + 1].count(short)})" if shortened.count(short) > 1 else short
+        for index, short in enumerate(shortened)
+    ]
