@@ -218,7 +218,8 @@ def test_the_example_trains_and_fills_a_page(cli, data, monkeypatch):
             shutil.copy(data / "msrs" / kind / file.name, folder)
     monkeypatch.setattr(sys, "argv", ["example", "train", "test", "out"])
     runpy.run_path(str(EXAMPLE))
-    rows = [line.split(" | ") for line in Path("out/summary.md").read_text().splitlines()[4:]]
+    table = Path("out/summary.md").read_text("utf-8").split("\n\n")[1]
+    rows = [line.split(" | ") for line in table.splitlines()[2:]]
     edges = {row[0].strip("| "): float(row[5].strip("*")) for row in rows}
     assert list(edges) == ["ave", "gf", "lap", r"Ours \#1"]
     assert edges[r"Ours \#1"] > edges["ave"]

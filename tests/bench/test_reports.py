@@ -18,7 +18,7 @@ from fuselab._bench.report.verdicts import pair_verdict, too_few_scenes, verdict
 from fuselab._bench.results import Results, Row
 from fuselab._bench.scenes import Scene
 from fuselab._bench.significance import contests, corrected, holm
-from fuselab._bench.statistics import Summary, summarise
+from fuselab._bench.statistics import Summary, mean_rank, summarise
 from fuselab._bench.work import Scoring
 from fuselab.metrics._table import METRICS
 
@@ -161,6 +161,7 @@ def test_a_gap_under_the_resolution_is_no_win(monkeypatch):
     assert "no win" in pair_verdict(column, "near", "far")
     markdown = as_markdown(results, [column], TableStyle())
     assert re.findall(r"\| (\*+)\d", markdown) == ["**", "**", "*"]
+    assert [cell.mean for cell in mean_rank([column, column]).cells.values()] == [1.5, 1.5, 3]
     assert "qg resolves no difference under 0.5" in markdown
 
 

@@ -66,7 +66,7 @@ def methods_in(name: str, folder: Path, scenes: Sequence[Scene]) -> dict[str, Fo
     if any(name_key(file.stem) in keys for keys in namings for file in files):
         return {}
     readings = (
-        (keys, {file: parts for file in files if (parts := _split(file.stem, keys, *way))})
+        (keys, {file: halves for file in files if (halves := _split(file.stem, keys, *way))})
         for keys in namings
         for way in product((True, False), repeat=2)
     )

@@ -53,6 +53,7 @@ def inspecting_job(scene: Scene, results: Mapping[str, Path], scoring: Scoring) 
 def _inspect(scene: Scene, results: dict[str, Path], scoring: Scoring, _: Drafts) -> Findings:
     area, white = scored_area(scene, scoring), scoring.data_range
     inputs = [to_gray(picture) for picture in input_pictures(scene, white, area).values()]
+    twins: tuple[Path, ...]
     if len(scene.sources) == 2:
         twins = scene.sources if _are_one_picture(*inputs[:2]) else ()
     else:

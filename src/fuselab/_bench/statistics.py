@@ -90,7 +90,8 @@ def summarise(results: Results, decimals: int | None = None) -> list[Column]:
 def mean_rank(columns: list[Column]) -> Column | None:
     """Each method's place by each metric's mean, averaged. Tied methods share their places.
 
-    There is none without two metrics, and two methods that have them all.
+    Means that the metric cannot resolve are tied. There is none without two metrics, and two
+    methods that have them all.
     """
     from scipy import stats
 
@@ -98,10 +99,7 @@ def mean_rank(columns: list[Column]) -> Column | None:
     methods = [m for m in (scored[0].cells if scored else ()) if all(m in c.cells for c in scored)]
     if len(scored) < 2 or len(methods) < 2:
         return None
-    costs = [
-        [column.cells[method].mean * (-1 if column.higher_is_better else 1) for method in methods]
-        for column in scored
-    ]
+    costs = [[column.cells[method].mark for method in methods] for column in scored]
     means = stats.rankdata(costs, axis=1).mean(axis=0)
     cells = {
         method: Cell(float(mean), rank=int(rank), mark=int(rank))

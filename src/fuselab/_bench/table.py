@@ -46,7 +46,8 @@ class BenchResult:
 def tabulate(summaries: dict[str, Summary]) -> BenchResult:
     grid, several = side_by_side(summaries), len(summaries) > 1
     means: dict[str, dict[str, float]] = {method: {} for method in grid.methods}
-    rows, problems, doubts, texts, seconds = [], [], [], [], {}
+    rows, problems, doubts, texts = [], [], [], []
+    seconds: dict[str, float] = {}
     for name, one in summaries.items():
         key, title = (f"{name}/", f"{name}: ") if several else ("", "")
         for column in one.columns:

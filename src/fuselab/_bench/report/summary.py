@@ -41,7 +41,7 @@ def footnotes(results: Results, columns: list[Column]) -> list[str]:
         if column.fooled_by:
             fooled.setdefault(column.fooled_by, []).append(column.metric)
     if fooled:
-        each = (f"{' or '.join(decoys)} by {listed(names)}" for decoys, names in fooled.items())
+        each = (f"{' or '.join(decoys)} in {listed(names)}" for decoys, names in fooled.items())
         notes.append(
             f"{DAGGER} On scene {results.shared[0].name}, no method beats {'; '.join(each)}."
         )
