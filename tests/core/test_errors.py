@@ -27,6 +27,7 @@ def test_only_the_command_line_names_flags():
     package = Path(fuselab.__file__).parent
     library = [file for file in package.rglob("*.py") if "_cli" not in file.parts]
     assert package / "_core" / "errors.py" in library
+    library.remove(package / "_io" / "dji.py")  # its flags are those of the program that it runs
     for file in library:
         without_quoted_commands = re.sub(r"``.*?``", "", file.read_text(encoding="utf-8"))
         assert not re.search(r"--[a-z]{2,}", without_quoted_commands), file

@@ -124,7 +124,7 @@ def test_a_command(cli, line):
     given = PARSERS[name].make_context(name, list(arguments)).params
     if ONLY_PARSED.search(line):
         return
-    outputs = [Path(given[key]) for key in ("output", "save_transform") if given.get(key)]
+    outputs = [Path(given[key]) for key in ("output", "save_transform", "report") if given.get(key)]
     for path in filter(Path.exists, outputs):
         (shutil.rmtree if path.is_dir() else Path.unlink)(path)
     outcome = cli(name, *arguments, *["--steps=2"] * (name == "train"))

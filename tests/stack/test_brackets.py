@@ -97,3 +97,8 @@ def test_raw_brackets_give_a_float_dng_that_knows_its_brightness(cli):
 def test_frames_that_are_no_stack_of_brackets_are_refused(frames, cause):
     with pytest.raises(fuselab.FuselabError, match=cause):
         merged(frames)
+
+
+def test_gray_brackets_merge_as_one_channel_would():
+    image = merged([frame[..., 1] for frame in brackets()])
+    assert np.median((image / LIGHT[..., 1])[WINDOW]) == pytest.approx(1, abs=0.03)

@@ -14,7 +14,7 @@ folder="$root/Мои снимки 1"
 python="$folder/python"
 export WINEPREFIX=$root/wine WINEDEBUG=-all LC_ALL=C.UTF-8
 # Microsoft's own C library, which comes with this Python; and no offer to install Mono or Gecko.
-export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml='
+export WINEDLLOVERRIDES='ucrtbase,vcomp140=n,b;mscoree,mshtml='
 export CHROMIUM=none  # or the tests would ask Playwright for a browser, which hangs under Wine
 unset CI  # so that the tests which need ExifTool are skipped
 unset PYTHONDONTWRITEBYTECODE  # or every process would compile the libraries again
@@ -43,7 +43,7 @@ uv pip install --quiet --target "$python/Lib/site-packages" --only-binary :all: 
 cp "$wheel" "$folder"
 rm -rf "$folder/project"
 mkdir "$folder/project"
-cp -r ./*.{cff,md,toml,txt,yml} benchmarks docs examples native src tests "$folder/project"
+cp -r ./*.{cff,md,toml,txt,yml} app benchmarks docs examples native plugins src tests "$folder/project"
 
 cd "$folder/project"
 temporary=$(wine winepath --windows "$folder/temporary")

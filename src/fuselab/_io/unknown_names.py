@@ -55,7 +55,7 @@ def strangers(files: Sequence[Path]) -> list[Path]:
     kinds: dict[str, list[Path]] = defaultdict(list)
     for file in files:
         kinds[re.sub(r"\d+", "0", file.stem.casefold())].append(file)
-    usual = max(kinds, key=lambda kind: len(kinds[kind]))
+    usual = max(kinds, key=lambda kind: len(kinds[kind]), default="")
     if len(set(kinds[usual])) < 3:
         return []
     # Some programs number every file but the first.

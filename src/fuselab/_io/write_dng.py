@@ -1,5 +1,6 @@
 """Writing a linear DNG, which a RAW editor treats as one more of the camera's files."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,8 @@ def write_dng(temporary: Path, planes: Planes, path: Path) -> None:
     sensor.append((_WHITE_LEVEL, LONG, len(white), white))
     layout: dict[str, Any] = {}
     if image.dtype.kind == "f":  # which would otherwise double the size
-        layout = {"tile": (_TILE, _TILE), "compression": "zlib", "predictor": True}
+        side = min(_TILE, 16 * math.ceil(width / 32))  # LibRaw cannot read a lone tile
+        layout = {"tile": (side, side), "compression": "zlib", "predictor": True}
     with tifffile.TiffWriter(temporary, byteorder="<") as tiff:
         tiff.write(_preview(image, camera), subfiletype=1, subifds=1, metadata=None, **options)
         tiff.write(

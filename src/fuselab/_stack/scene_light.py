@@ -42,9 +42,7 @@ class SceneLight:
     def levels_of(self, light: Array) -> Array:
         """For merged brackets."""
         power, toe = self._power, _TOE**self._power
-        levels = (cv2.pow(light + np.float32(_TOE), power) - toe) / (
-            (self.top + _TOE) ** power - toe
-        )
+        levels = ((light + _TOE) ** power - toe) / ((self.top + _TOE) ** power - toe)
         return np.asarray((65535 * levels + 0.5).clip(0, 65535))
 
     @property
