@@ -8,7 +8,8 @@ import fuselab
 from fuselab._bench.flaws import FLAWS, with_flaw
 from fuselab._score.score import choose_metrics
 from fuselab.metrics import refocus
-from stacks import shoot, slope
+from fuselab.metrics._table import METRICS
+from stacks import moved, shoot, slope
 
 
 @pytest.fixture(scope="module")
@@ -17,17 +18,54 @@ def scene():
     return shoot(frames), truth.round().astype(np.uint8)
 
 
-def test_a_uniform_error_gives_its_psnr():
+def test_a_perfect_copy_of_clean_frames_has_only_the_rounding_error():
     sources = [np.full((32, 32), 100, np.uint8)] * 2
-    expected = 10 * np.log10(255**2 / (10**2 + 1 / 12))
-    assert refocus(sources[0] + 10, sources) == pytest.approx(expected, abs=1e-3)
+    assert refocus(sources[0], sources) == pytest.approx(10 * np.log10(255**2 * 12), abs=1e-3)
 
 
-def test_a_colour_error_counts_as_it_would_in_rgb():
-    gray = np.full((32, 32, 3), 100, np.uint8)
-    # The luma is unchanged, and the two colour differences are 20 and -20, over three channels.
-    tinted = gray / 255 + np.array([20, -6.3, -20]) / 255
-    assert refocus(tinted, [gray]) == pytest.approx(10 * np.log10(255**2 / (800 / 3)), abs=0.01)
+def test_noise_copied_from_the_sharpest_frames_loses_to_the_truth():
+    frames, truth = slope()
+    noisy = shoot(frames, noise=5)
+    sharpest = np.linspace(0, 7, truth.shape[1]).round().astype(int)
+    grain = np.choose(sharpest[:, None], np.array(noisy) - 255 * np.array(frames))
+    scores = [refocus((truth + k * grain).clip(0, 255) / 255, noisy) for k in (0, 0.5, 1)]
+    assert scores == sorted(scores, reverse=True)
+    assert scores[0] > scores[2] + METRICS["refocus"].resolution
+
+
+def test_it_falls_as_the_result_softens(scene):
+    frames, truth = scene
+    softer = [truth, *(cv2.GaussianBlur(truth, (0, 0), sigma) for sigma in (0.5, 0.8, 1.5))]
+    assert (np.diff([refocus(image, frames) for image in softer]) < 0).all()
+
+
+@pytest.mark.parametrize(
+    "change", [[[0, 0, 2], [0, 0, 0]], [[0, 0, -7], [0, 0, 9]], [[0.03, 0, -4], [0, 0.03, -3]]]
+)
+def test_a_frame_that_moved_is_refused_by_its_index(change):
+    frames, truth = slope()
+    frames = [
+        *frames[:3],
+        moved(frames[3], np.eye(3) + np.vstack([change, [0, 0, 0]])),
+        *frames[4:],
+    ]
+    with pytest.warns(fuselab.FuselabWarning, match="source 3 lies about"):
+        assert np.isnan(refocus(truth / 255, shoot(frames)))
+
+
+def test_a_result_in_another_place_than_its_frames_is_refused(scene):
+    frames, truth = scene
+    with pytest.warns(fuselab.FuselabWarning, match="aligned frames"):
+        assert np.isnan(refocus(np.roll(truth, 6, axis=0), frames))
+
+
+def test_gray_and_colour_images_mix(scene):
+    frames, truth = scene
+    gray = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in (truth, *frames)]
+    mixed = [np.dstack([image] * 3) if index % 2 else image for index, image in enumerate(gray)]
+    for images in (mixed, [np.dstack([gray[0]] * 3), gray[1], *mixed[2:]]):
+        assert refocus(images[0], images[1:]) == pytest.approx(refocus(gray[0], gray[1:]), abs=0.01)
+    assert refocus(gray[0], frames) < refocus(truth, frames) - 3
 
 
 @pytest.mark.parametrize("flaw", FLAWS)

@@ -1,45 +1,40 @@
-"""Refocus: how well the fused image, defocused again, predicts its sources."""
+"""Refocus: a focus stack's PSNR, estimated from how well the result explains the frames."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator
-from functools import reduce
-from itertools import pairwise
+from functools import cache
+from pathlib import Path
 
-import cv2
 import numpy as np
 
-from .._core.arrays import GRAY_WEIGHTS, Array, block_means, check_image, size_text, white_level
+from .._core.arrays import Array, check_image, size_text, white_level
 from .._core.errors import FuselabError
 from .._core.ranges import warn_if_dim
-from .._filters.disc import disc
+from .._core.work import serial_blas, spans
 from ._gray import undefined
+from ._refocus_evidence import CELL, Evidence, luma_of
+from ._refocus_motion import Motion
 
-_RADII = (0.9, 1.5, 2.3, 3.5, 5.0, 7.5, 11.0)  # pixels, up to about a megapixel
-_WIDEST_DISC = 4.0  # pixels; a wider one is slow to draw
-_CELL = 4  # pixels a side
-_REACH = 1.0  # cells
-# These three were chosen on simulated stacks.
-_FOCUS_POWER, _SHARPEST_POWER = 2.0, 8.0  # of the sharpness, in the two weighted means
-_SHARPEST_WEIGHT = 0.2
-_FAINT = 0.5  # squared levels of detail
-_COLOUR_BLURS = (0.7, 1.5, 3.0)  # cells
-_ROUNDING = 1 / 12
-_COLOUR_DIFFERENCES = np.array([[1, 0, 0], [0, 0, 1]]) - GRAY_WEIGHTS
+WEIGHTS_FILE = Path(__file__).with_name("_refocus.json")
+"""``benchmarks/tune_refocus.py`` writes it."""
+LEAST_WEIGHT, WEIGHT_RANGE = 0.01, 4.0
+ROUNDING = 1 / 12
+_CELLS_AT_ONCE = 4096
 
 
 def refocus(fused: Array, sources: Iterable[Array], *, data_range: float | None = None) -> float:
-    """How well the fused image explains its sources, as a lens would: in decibels, like PSNR.
+    """A focus stack's PSNR, estimated without the true image: in decibels.
 
-    It is at most 59; higher is better. Each source of a focus stack is the sharp scene, blurred
-    here and there by a disc.
+    It is at most 59; higher is better. Each source is the sharp scene, blurred here and there by a
+    disc.
 
-    So the fused image is blurred by discs of many radii in linear light, and at each place
-    each source keeps the least squared error that any of them leaves. The sources count by how
-    sharp they are there. The sharpest must also match with no blur at all, because a blur would
-    undo added noise or sharpening. Colour is compared too, at a coarser scale.
+    So the fused image is blurred by discs of many radii, and should give each source back. It also
+    loses for noise that it copied from a source, for less detail than the sharpest source has, and
+    for a halo. What each of these signs weighs at each place was fitted on simulated stacks.
 
-    It needs no true image, and takes any number of aligned sources, one at a time. Compare scores
-    only between fusions of the same sources: their noise limits the score.
+    It takes any number of sources, one at a time. If they do not lie on the fused image, the score
+    is NaN, with a warning. Compare scores only between fusions of the same sources.
 
     Args:
         fused: The image to score.
@@ -52,117 +47,85 @@ def refocus(fused: Array, sources: Iterable[Array], *, data_range: float | None 
         >>> soft = cv2.GaussianBlur(sharp, (0, 0), 2)
         >>> left = np.hstack([sharp[:, :64], soft[:, 64:]])
         >>> right = np.hstack([soft[:, :64], sharp[:, 64:]])
-        >>> refocus(sharp, [left, right]) > refocus(left, [left, right]) + 10
+        >>> refocus(sharp, [left, right]) > refocus(left, [left, right]) + 3
         True
     """
-    if min(np.shape(fused)[:2], default=0) < 2 * _CELL:
+    if min(np.shape(fused)[:2], default=0) < 2 * CELL:
         check_image(fused, "the fused image")
-        return undefined("refocus", f"it needs {2 * _CELL}x{2 * _CELL} pixels")
-    error = float(refocus_errors(fused, sources, data_range).mean(dtype=np.float64))
-    return 10 * math.log10(255**2 / (error + _ROUNDING))
+        return undefined("refocus", f"it needs {2 * CELL}x{2 * CELL} pixels")
+    evidence = Evidence(_levels(fused, "the fused image", data_range))
+    motion = Motion(evidence.luma)
+    for luma in _gather(evidence, sources, data_range):
+        motion.add(luma)
+    offset, index = motion.furthest()
+    if offset:
+        return undefined(
+            "refocus",
+            f"source {index} lies about {offset:.0f} px off the fused image; "
+            "score against the aligned frames",
+        )
+    # The measures of neighbouring cells overlap, so one cell in four speaks for all.
+    signs, traits = (maps[:, ::2, ::2] for maps in evidence.measures())
+    error = float(_errors(signs, traits).mean(dtype=np.float64))
+    return 10 * math.log10(255**2 / (error + ROUNDING))
 
 
 def refocus_errors(fused: Array, sources: Iterable[Array], data_range: float | None) -> Array:
     """The squared error, in levels of 255, of each cell of a grid over the image."""
-    luma, colour = _split(fused, "the fused image", data_range)
-    blurs = list(_defocused(luma))
-    steps = [_squared_difference(*neighbours) for neighbours in pairwise(blurs)]
-    colour_blurs = [] if colour is None else [colour, *(_nearby(colour, s) for s in _COLOUR_BLURS)]
-    defocused, in_focus = _SharpnessMean(_FOCUS_POWER), _SharpnessMean(_SHARPEST_POWER)
+    evidence = Evidence(_levels(fused, "the fused image", data_range))
+    for _ in _gather(evidence, sources, data_range):
+        pass
+    return _errors(*evidence.measures())
+
+
+def against_noise(signs: Array, traits: Array) -> Array:
+    """The network's input: the logarithm of each measure over the noise."""
+    faint = np.float32(0.02)
+    return np.asarray(np.log((np.concatenate([signs, traits]) + faint) / (traits[0] + 0.1) + faint))
+
+
+def _gather(
+    evidence: Evidence, sources: Iterable[Array], data_range: float | None
+) -> Iterator[Array]:
+    """Add each source to the evidence, and give its luma."""
     for index, source in enumerate(sources):
-        seen, seen_colour = _split(source, f"source {index}", data_range)
-        if seen.shape != luma.shape:
+        frame = _levels(source, f"source {index}", data_range)
+        if frame.shape[:2] != evidence.luma.shape:
             raise FuselabError(
-                f"source {index}: is {size_text(seen.shape)}, but the fused image is "
-                f"{size_text(luma.shape)}",
+                f"source {index}: is {size_text(frame.shape[:2])}, but the fused image is "
+                f"{size_text(evidence.luma.shape)}",
                 "give images of one size",
             )
-        unblurred, least = _errors(seen, blurs, steps)
-        if colour_blurs or seen_colour is not None:
-            least += _colour_error(seen_colour, colour_blurs)
-        detail = _squared_difference(*(cv2.GaussianBlur(seen, (side, side), 0) for side in (3, 7)))
-        sharpness = np.log(detail + np.float32(_FAINT)) / 2
-        defocused.add(least, sharpness)
-        in_focus.add(unblurred, sharpness)
-    if defocused.mean is None or in_focus.mean is None:
+        luma = luma_of(frame)
+        evidence.add(frame, luma)
+        yield luma
+    if not evidence.count:
         raise FuselabError("this metric compares with the source images", "give at least one")
-    return np.asarray(defocused.mean + _SHARPEST_WEIGHT * (in_focus.mean - defocused.mean).clip(0))
 
 
-class _SharpnessMean:
-    """A running mean, whose weights are the sharpness to a power."""
+def _errors(signs: Array, traits: Array) -> Array:
+    """The sum of the signs, each weighed by a network of one hidden layer.
 
-    def __init__(self, power: float) -> None:
-        self._power = np.float32(power)
-        self.mean: Array | None = None
+    No fixed weights would do: beside a step in depth, even the truth fits no single blur.
+    """
+    shape = signs.shape[1:]
+    signs, traits = signs.reshape(len(signs), -1), traits.reshape(len(traits), -1)
+    first, first_bias, second, second_bias = _network()
+    errors = np.empty(signs.shape[1], np.float32)
+    with serial_blas():
+        for part in spans(len(errors), _CELLS_AT_ONCE):
+            hidden = np.tanh(first @ against_noise(signs[:, part], traits[:, part]) + first_bias)
+            shares = 1 / (1 + np.exp(-(second @ hidden + second_bias).clip(-30)))
+            errors[part] = ((LEAST_WEIGHT + WEIGHT_RANGE * shares) * signs[:, part]).sum(axis=0)
+    return errors.reshape(shape)
 
-    def add(self, values: Array, log_sharpness: Array) -> None:
-        log_weight = self._power * log_sharpness
-        if self.mean is None:
-            self.mean, self._log_total = values, log_weight
-        else:
-            self._log_total = np.logaddexp(self._log_total, log_weight)
-            self.mean = self.mean + np.exp(log_weight - self._log_total) * (values - self.mean)
+
+@cache
+def _network() -> list[Array]:
+    return [np.array(part, np.float32) for part in json.loads(WEIGHTS_FILE.read_bytes())]
 
 
-def _split(image: Array, name: str, data_range: float | None) -> tuple[Array, Array | None]:
-    """Luma on 0..255, and each cell's two colour differences."""
+def _levels(image: Array, name: str, data_range: float | None) -> Array:
     image = check_image(image, name)
     warn_if_dim(image, name, data_range)
-    values = np.multiply(image, 255 / white_level(image, name, data_range), dtype=np.float32)
-    if image.ndim == 2:
-        return values, None
-    return cv2.transform(values, GRAY_WEIGHTS[None]), cv2.transform(
-        _cells(values), _COLOUR_DIFFERENCES
-    )
-
-
-def _defocused(luma: Array) -> Iterator[Array]:
-    """A larger picture has wider blurs, so there the radii are spread further apart."""
-    yield luma
-    lights, widest = [np.square(luma)], max(1, math.sqrt(luma.size / 1e6))
-    for radius in np.multiply(_RADII, np.geomspace(1, widest, len(_RADII))):
-        while radius > _WIDEST_DISC * 2 ** (len(lights) - 1):
-            lights.append(cv2.pyrDown(lights[-1]))
-        # A wide disc is drawn at a reduced size. Reducing and enlarging add some blur themselves.
-        scale = 2 ** (len(lights) - 1)
-        blurred = cv2.filter2D(
-            lights[-1], -1, disc(math.sqrt(radius**2 - 8 * (scale**2 - 1) / 3) / scale)
-        )
-        for finer in lights[-2::-1]:
-            blurred = cv2.pyrUp(blurred, dstsize=finer.shape[::-1])
-        yield np.sqrt(np.maximum(blurred, 0, out=blurred), out=blurred)
-
-
-def _errors(seen: Array, blurs: list[Array], steps: list[Array]) -> tuple[Array, Array]:
-    """Each cell's squared error with no blur, and the least with any blur or one between two.
-
-    ``steps`` has the squared differences between neighbouring blurs.
-    """
-    errors = [_squared_difference(blur, seen) for blur in blurs]
-    least = errors[0]
-    for (before, after), step in zip(pairwise(errors), steps, strict=True):
-        fall = (before - after + step) / 2
-        share = np.clip(fall / np.maximum(step, 1e-6), 0, 1)
-        least = np.minimum(least, before + share * (share * step - 2 * fall))
-    return errors[0], np.maximum(least, 0)
-
-
-def _colour_error(seen: Array | None, blurs: list[Array]) -> Array:
-    """A gray image has no colour differences."""
-    gaps = (blur - (0 if seen is None else seen) for blur in blurs or [np.zeros(1, np.float32)])
-    errors = (cv2.transform(np.square(gap), np.full((1, 2), 1 / 3)) for gap in gaps)
-    return reduce(np.minimum, (_nearby(error, _REACH) for error in errors))
-
-
-def _squared_difference(first: Array, second: Array) -> Array:
-    difference = first - second
-    return _nearby(_cells(np.square(difference, out=difference)), _REACH)
-
-
-def _cells(values: Array) -> Array:
-    return block_means(block_means(values, 2), _CELL // 2)  # OpenCV halves fastest
-
-
-def _nearby(cells: Array, sigma: float) -> Array:
-    return cv2.GaussianBlur(cells, (0, 0), sigma)
+    return np.multiply(image, 255 / white_level(image, name, data_range), dtype=np.float32)
