@@ -88,7 +88,7 @@ METRICS = {
         "How well a focus stack's result, blurred again, predicts the frames",
         by_default=False,
         in_colour=True,
-        resolution=0.3,
+        resolution=1.0,
     ),
 }
 ALIASES = {"qabf": "qg"}
