@@ -28,17 +28,19 @@ class Flow {
     }
 
   private:
-    enum : i32 { none = 0, source = 1, sink = -1 };
-    enum : i32 { root = 4, orphan = 5 }; // a parent is otherwise a direction, and `d ^ 1` undoes it
+    static constexpr i32 none = 0, source = 1, sink = -1;
+    static constexpr i32 root = 4, orphan = 5; // a parent is otherwise a direction
+
+    static int back(int d) { return int(unsigned(d) ^ 1U); }
 
     bool is_joined(Index cell, int d) const {
         const Index other = cell + steps_[d];
-        return other >= 0 && other < supply_.size() && room_[cell][d] + room_[other][d ^ 1] > 0;
+        return other >= 0 && other < supply_.size() && room_[cell][d] + room_[other][back(d)] > 0;
     }
 
     // The room on the edge in that direction, for flow that runs as it does in the given tree.
     float& outwards(Index cell, int d, i32 tree) const {
-        return tree == source ? room_[cell][d] : room_[cell + steps_[d]][d ^ 1];
+        return tree == source ? room_[cell][d] : room_[cell + steps_[d]][back(d)];
     }
 
     void enqueue(Index cell) {
@@ -59,14 +61,14 @@ class Flow {
             if (!is_joined(cell, d) || !(outwards(cell, d, tree) > 0)) continue;
             const Index other = cell + steps_[d];
             if (tree_[other] == -tree) {
-                tree == source ? fill(cell, d) : fill(other, d ^ 1);
+                tree == source ? fill(cell, d) : fill(other, back(d));
                 ++time_;
                 while (orphan_count_) adopt(orphans_[--orphan_count_]);
                 return true;
             }
             if (tree_[other] == none) {
                 tree_[other] = tree;
-                parent_[other] = d ^ 1;
+                parent_[other] = back(d);
                 checked_[other] = checked_[cell];
                 depth_[other] = depth_[cell] + 1;
                 enqueue(other);
@@ -86,14 +88,16 @@ class Flow {
             amount = min(amount, abs(supply_[cell]));
         }
         room_[from][d] -= amount;
-        room_[ends[1]][d ^ 1] += amount;
+        room_[ends[1]][back(d)] += amount;
         for (Index cell : ends) {
             const i32 tree = tree_[cell];
             for (int up = parent_[cell]; up != root; cell += steps_[up], up = parent_[cell]) {
                 outwards(cell, up, tree) += amount;
-                if (!((outwards(cell, up, -tree) -= amount) > 0)) abandon(cell);
+                outwards(cell, up, -tree) -= amount;
+                if (!(outwards(cell, up, -tree) > 0)) abandon(cell);
             }
-            if (!(float(tree) * (supply_[cell] -= float(tree) * amount) > 0)) abandon(cell);
+            supply_[cell] -= float(tree) * amount;
+            if (!(float(tree) * supply_[cell] > 0)) abandon(cell);
         }
     }
 
@@ -134,7 +138,7 @@ class Flow {
             if (!is_kin(d)) continue;
             const Index other = cell + steps_[d];
             if (outwards(cell, d, -tree) > 0) enqueue(other);
-            if (parent_[other] == (d ^ 1)) abandon(other);
+            if (parent_[other] == back(d)) abandon(other);
         }
         tree_[cell] = none;
     }

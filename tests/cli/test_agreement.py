@@ -63,7 +63,7 @@ def test_bench_aligns_as_stack_and_thermal_do(cli):
 def test_lower_is_better_takes_commas(cli):
     flags = "--methods=ave", "--metrics=agreed:dark,agreed:light", "--lower-is-better=dark,light"
     assert cli("bench", "stacks", "-o", "out", *flags).code == 0
-    assert "dark ↓ | light ↓" in Path("out/summary.md").read_text("utf-8")
+    assert "dark ↓ | light ↓" in Path("out/summary.md").read_text("utf-8").replace("†", "")
 
 
 def test_validate_finds_the_target_by_itself_as_score_does(cli):

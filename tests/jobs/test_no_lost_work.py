@@ -146,7 +146,8 @@ def test_random_histories_lose_nothing(cli, seed):
             run_until(arguments, renames, interrupt if step == "interrupt" else lambda: os._exit(1))
             after = contents()
             changed = {path for path in before | after if before.get(path) != after.get(path)}
-            assert all(makers[path] == day for path in changed & before.keys())
+            for path in changed & before.keys():  # the table only lists the last run's results
+                assert makers[path] in (days if path.name == "results.csv" else [day]), path
             makers |= dict.fromkeys(changed, day)
     shutil.rmtree("results/frames", ignore_errors=True)
     for path in contents():

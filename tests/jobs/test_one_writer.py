@@ -40,8 +40,8 @@ def test_other_runs_are_refused_until_the_writer_is_killed(cli, monkeypatch):
 
 
 def test_a_run_holds_its_folder_while_it_works(cli):
-    for side in "AB":
-        fuselab.write(f"pairs/a-{side}.png", texture((32, 32)))
+    for seed, side in enumerate("AB"):
+        fuselab.write(f"pairs/a-{side}.png", texture((32, 32), seed))
 
     def method(first, _):
         with pytest.raises(fuselab.FuselabError, match="another run"):

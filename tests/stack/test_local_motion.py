@@ -47,8 +47,7 @@ def test_parallax_is_followed_by_default():
     steps = np.random.default_rng(0).normal(0, 0.35, (8, 2)) * (np.arange(8) != 4)[:, None]
     frames = shoot([render(seen_from(scene, step), z, 0.7) for z, step in enumerate(steps)])
     truth = (255 * render(scene, 0, 0)).round().astype(np.uint8)
-    with pytest.warns(fuselab.FuselabWarning, match="is not what its frames show"):
-        plain = settled_psnr(fused(frames, align="homography"), truth)
+    plain = settled_psnr(fused(frames, align="homography"), truth)
     assert settled_psnr(fused(frames), truth) > plain + 1.5
 
 

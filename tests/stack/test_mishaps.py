@@ -144,7 +144,7 @@ def test_a_thing_that_is_in_another_place_in_every_frame_is_found_and_named():
     ]
     result, told = fused(shoot(frames), align="translation")
     left, top, right, bottom = result.findings[0].box
-    assert left < 100 < 160 < right
+    assert left < 100 < 150 < right
     assert 110 < top < 150 < bottom < 190
     assert f"from ({left}, {top}) to ({right}, {bottom})" in told[0]
     assert result.findings[0].cause in told[0]

@@ -27,6 +27,7 @@ _ENOUGH = 4  # frames; fewer are too far apart in focus for a second to agree ev
 _UNEXPLAINED = 12.0  # mismatch
 _SERIOUS, _SERIOUS_CELLS = 0.01, 12  # of the picture, and in a small one
 _MOST_MOVED = 0.1  # of the picture; one frame cannot show much more than that sharply
+_MOST_APART = 0.15  # of the picture; deep defocus beside outlines explains up to half of that
 _NAMED = 3  # frames
 
 
@@ -70,6 +71,10 @@ def check(fusion: Fusion, source: FrameSource, evidence: Evidence, plan: Plan) -
     unexplained = (
         np.where(cv2.dilate(alone.view(np.uint8), np.ones((3, 3))), best, second) > _UNEXPLAINED
     )
+    # Frames that lie apart give a patchwork, which a frame or two explain at each place.
+    apart = (2 * (maps > _UNEXPLAINED).sum(axis=0) > np.isfinite(maps).sum(axis=0)) & ~glare
+    apart &= apart.sum() > _MOST_APART * result.seen.sum()
+    unexplained |= apart
     for left, top, right, bottom in np.array(plan.marks.labels, int).reshape(-1, 4) // (
         CELL * scale
     ):
@@ -80,7 +85,7 @@ def check(fusion: Fusion, source: FrameSource, evidence: Evidence, plan: Plan) -
     for region in ((labels == label) & unexplained for label in range(1, count)):
         agreement = np.nan_to_num(maps[:, region], nan=np.inf)
         typical = np.median(agreement, axis=1)
-        is_one_frames = bool(typical.min() < _UNEXPLAINED / 2)
+        is_one_frames = bool(typical.min() < _UNEXPLAINED / 2 and apart[region].mean() < 0.5)
         runner_up = placed.view(frames[typical.argsort()[1]])
         around = cv2.dilate(region.view(np.uint8), np.ones((3, 3), np.uint8))
         if is_one_frames and comes_into_focus(result, runner_up, around):

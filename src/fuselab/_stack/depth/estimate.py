@@ -20,7 +20,7 @@ from .record import ContrastRecord
 # Reaches are in the record's pixels, and contrasts are shares of the image's range.
 _OWN_WEIGHT = 2.5
 _SURROUNDINGS = ((1.0, 10, 0.12), (0.1, 17, 0.6))  # weight, reach and contrast
-_RIM_SLACK, _RIM_PENALTY = 0.34, 1.8
+_RIM_SLACK, _RIM_PENALTY = 0.2, 3
 _VOTERS = (15, 0.05)  # reach and contrast
 _CLIFF = 2.0  # frames across five pixels
 _CLIFF_VOTE = 0.3
