@@ -50,7 +50,7 @@ class _Fit:
         y, x = np.indices(np.array(level.shape) // _PATCH).reshape(2, -1)
         one = np.ones_like(x)
         # How a shift along each axis, a zoom and a turn move each patch.
-        self._ways = np.moveaxis([[one, 0 * one, x, -y], [0 * one, one, y, x]], 2, 0)
+        self._ways = np.array([[one, 0 * one, x, -y], [0 * one, one, y, x]]).transpose(2, 0, 1)
         self._found: list[tuple[int, Array, Array, bool]] = []
         self._count = 0
 
