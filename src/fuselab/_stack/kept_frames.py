@@ -3,7 +3,6 @@
 import math
 import shutil
 import tempfile
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -24,16 +23,16 @@ def made_once(frames: Sequence[Frame]) -> list[Frame]:
         room = int(_MOST_OF_THE_DISK * free / (math.prod(first.shape) * first.dtype.itemsize))
     spool = Spool(min(room, len(frames)), first.shape, first.dtype, in_memory=1 << 24)
 
-    def load(index: int, lock: threading.Lock) -> Array:
-        with lock:
-            if index in spool:
-                return spool[index]
-            pixels = frames[index].load()
-            if (pixels.shape, pixels.dtype) == (first.shape, first.dtype):
-                spool[index] = pixels
-            return pixels
+    def load(index: int) -> Array:
+        """With no lock, since making a frame may need the threads that would wait for it."""
+        if index in spool:
+            return spool[index]
+        pixels = frames[index].load()
+        if (pixels.shape, pixels.dtype) == (first.shape, first.dtype):
+            spool[index] = pixels
+        return pixels
 
     return [
-        replace(frame, load=partial(load, index, threading.Lock())) if index < room else frame
+        replace(frame, load=partial(load, index)) if index < room else frame
         for index, frame in enumerate(frames)
     ]

@@ -152,11 +152,12 @@ class FrameSource:
     @property
     def is_deep_gray(self) -> bool:
         """Gray with more than 8 bits, which is what instruments record."""
-        return len(self.shape) == 2 and self.dtype != np.uint8
+        return len(self.shape) == 2 and self.dtype != np.uint8 and not self.light
 
     @property
     def _is_photo(self) -> bool:
-        return bool(self.dtype == np.uint8 or (self.dtype == np.uint16 and len(self.shape) == 3))
+        is_deep_colour = self.dtype == np.uint16 and len(self.shape) == 3
+        return bool(self.dtype == np.uint8 or is_deep_colour or self.light)
 
     def _white_for(self, brightest: float) -> float | None:
         """Cameras store 8 to 14 bits in 16-bit files, so there the pixels decide."""
