@@ -200,7 +200,7 @@ def _named_series(tiff: Any, path: Path) -> list[Any]:
         raise ValueError("its pages do not match its description")
     if claimed > 1 and found[0].size < claimed * found[0].keyframe.size:
         _check_last_link(tiff)  # if it is sound, pages were taken out and the description kept
-    found = [series for series in found if not series.keyframe.is_reduced]
+    found = [each for each in found if not (each.keyframe.is_reduced or each.keyframe.is_mask)]
     if found and all(series.kind == "ome" for series in found):
         return found
     if len(found) > 1 and not all(s.kind == "shaped" and len(s) == 1 for s in found):
