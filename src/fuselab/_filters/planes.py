@@ -18,6 +18,17 @@ def in_bands(work: Callable[[slice], object], size: tuple[int, ...]) -> None:
     for_each(work, spans(size[-2], band_rows(size)))
 
 
+def by_bands(change: Callable[[Array], Array], image: Array, dtype: type[np.generic]) -> Array:
+    """A change of each pixel by itself, without a full-size temporary."""
+    changed = np.empty(image.shape, dtype)
+
+    def work(rows: slice) -> None:
+        changed[rows] = change(image[rows])
+
+    in_bands(work, image.shape[:2])
+    return changed
+
+
 def band_rows(size: tuple[int, ...]) -> int:
     return max(_LEAST_ROWS, _BAND_PIXELS // size[-1])
 

@@ -1,5 +1,6 @@
 """A stack as one layered file: its result over its slabs, or over its aligned frames."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -33,13 +34,14 @@ def write_stack_layers(
         return source.light.shown(levels) if source.light else levels
 
     names = [Path(frame.name).name for frame in source.frames]
+    images: Iterator[Array]
     if slabs := run.slabs:
         titles = [f"{names[first]} to {names[last]}" for first, last in slabs.ends]
         images = (source.levels.stored(slabs.original(position)) for position in slabs.indices)
     else:
         frames = apply(source, run.plan)
         titles = [names[index] for index in frames.indices]
-        images = (image for image in frames.at(range(len(frames))))
+        images = frames.at(range(len(frames)))
     assert run.blend is not None
     pictures = reporting(map(picture, images), "Writing layers", len(titles), progress)
     write_layers(drafts, path, picture(run.blend), zip(titles, pictures, strict=True), tags)

@@ -10,9 +10,9 @@ import numpy as np
 from .._align.warp import warp
 from .._core.arrays import Array
 from .._core.errors import Advice, FuselabError
-from .._core.light import by_bands, from_srgb, to_srgb
+from .._core.light import from_srgb, to_srgb
 from .._core.work import for_each, no_progress, ordered_map, spans
-from .._filters.planes import from_planes
+from .._filters.planes import by_bands, from_planes
 from .._io.camera import Camera
 from .._io.frame import Frame
 from .decide.planning import decide

@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 
 from .._core.arrays import Array, convert_depth, to_gray
-from .._core.light import LEVELS, by_bands, from_srgb, to_srgb
+from .._core.light import from_srgb, to_srgb
+from .._filters.planes import by_bands
 from .._io.camera import Camera
 from .._io.colour import linear_profile
 from .._io.metadata import Metadata, profile_in
@@ -52,10 +53,11 @@ class SceneLight:
     @cached_property
     def _light(self) -> Array:
         """For each level."""
+        levels = np.linspace(0, 1, 65536)
         if not self.brackets:
-            return from_srgb(LEVELS).astype(np.float32)
+            return from_srgb(levels).astype(np.float32)
         toe, top = _TOE**self._power, (self.top + _TOE) ** self._power
-        light = (toe + LEVELS * (top - toe)) ** (1 / self._power) - _TOE
+        light = (toe + levels * (top - toe)) ** (1 / self._power) - _TOE
         return np.asarray(light.clip(0), np.float32)
 
     def _sensor_values(self, levels: Array) -> Array:
