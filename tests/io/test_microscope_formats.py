@@ -257,6 +257,24 @@ def test_a_size_that_a_zarr_claims_is_checked(tmp_path, shape, storage, message)
         open_file(path)
 
 
+@pytest.mark.parametrize("axis", range(5))
+@pytest.mark.parametrize(("zarr_format", "storage"), [(2, {}), (3, {"shards": (1, 1, 2, 8, 8)})])
+def test_a_zarr_that_holds_next_to_none_of_its_chunks_is_refused(
+    tmp_path, axis, zarr_format, storage
+):
+    made.ome_zarr(path := tmp_path / "a.zarr", CUBE[0], zarr_format)
+    storage = storage | {"chunks": (1, 1, 1, 8, 8), "zarr_format": zarr_format}
+    shape = [1, 1, 2, 8, 8]
+    array = zarr.create_array(path / "0", shape=shape, dtype="u2", overwrite=True, **storage)
+    array[:] = 1
+    array.resize([*shape[:axis], 90 * shape[axis], *shape[axis + 1 :]])
+    assert open_file(path).stacks[0][0][0].load()[:8, :8].all()
+    array.resize([*shape[:axis], 2000 * shape[axis], *shape[axis + 1 :]])
+    stored = len(chunk_files(path / "0"))
+    with pytest.raises(fuselab.FuselabError, match=f"only {stored} of the {2 * stored},000 chunks"):
+        open_file(path)
+
+
 @pytest.mark.parametrize("loss", ["chunk", "emptied", "store"])
 @pytest.mark.parametrize(
     ("zarr_format", "storage"), [(2, {}), (3, {}), (3, {"shards": (1, 1, 2, 6, 8)})]

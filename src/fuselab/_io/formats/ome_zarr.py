@@ -26,6 +26,8 @@ RGB_MARK = "fuselab_rgb"
 
 _BY_TYPE = {"time": "T", "channel": "C"}
 _MOST_JSON_BYTES, _MOST_CHUNKS_IN_A_PLANE, _MOST_CHUNKS_IN_A_SHARD = 50_000_000, 50_000, 1_000_000
+# Chunks of only the fill value need no file, so a few bytes can describe hours of blank pixels.
+_MOST_BLANK_CHUNKS, _MOST_BLANK_FOR_EACH_STORED = 1000, 100
 
 
 class _Axis(NamedTuple):
@@ -60,9 +62,11 @@ def image_parts(path: Path) -> list[tuple[Path, Path]]:
 
 
 def chunk_files(folder: Path) -> list[Path]:
-    return sorted(
-        file for file in folder.rglob("[!.]*") if file.name != "zarr.json" and file.is_file()
-    )
+    return sorted(file for file in folder.rglob("*") if _is_chunk(file) and file.is_file())
+
+
+def _is_chunk(file: Path) -> bool:
+    return file.name != "zarr.json" and not file.name.startswith(".")
 
 
 def open_ome_zarr(path: Path) -> Contents:
@@ -89,7 +93,10 @@ def open_ome_zarr(path: Path) -> Contents:
             store = ListedStore(largest, path)
             if len(store.keys) < file_counts.setdefault(index, len(store.keys)):
                 raise lost_chunks(path)
-            return _recording(position, zarr.open_array(store, mode="r"), notes, images[index])
+            array = zarr.open_array(store, mode="r")
+            recording = _recording(position, array, notes, images[index])
+        _check_stored(position, array, sum(map(_is_chunk, map(Path, store.keys))))
+        return recording
 
     return Contents(len(images), at)
 
@@ -143,6 +150,17 @@ def _check_chunks(position: Position, array: Any, axes: list[str]) -> None:
     check_limit(position, in_a_plane, _MOST_CHUNKS_IN_A_PLANE, "chunks a plane")
     in_a_shard = math.prod(array.shards or array.chunks) // math.prod(array.chunks)
     check_limit(position, in_a_shard, _MOST_CHUNKS_IN_A_SHARD, "chunks a shard")
+
+
+def _check_stored(position: Position, array: Any, stored: int) -> None:
+    sides = zip(array.shape, array.shards or array.chunks, strict=True)
+    described = math.prod(-(-size // piece) for size, piece in sides)
+    if described - stored > max(_MOST_BLANK_CHUNKS, _MOST_BLANK_FOR_EACH_STORED * stored):
+        raise FuselabError(
+            f"{position}: holds only {stored:,} of the {described:,} chunks that it describes",
+            "copy it again",
+            "if it really is almost blank, open it with zarr in Python and give the array",
+        )
 
 
 def _axes(notes: Any, position: Position) -> list[_Axis]:
