@@ -71,15 +71,17 @@ def write_dng(temporary: Path, planes: Planes, path: Path) -> None:
             image if layout else iter([image.tobytes()]),  # NumPy's tofile overlooks a full disk
             shape=image.shape,
             dtype=image.dtype,
-            photometric=_LINEAR_RAW,
-            planarconfig="contig" if image.ndim == 3 else None,
-            extrasamples=(),
+            photometric="rgb" if image.ndim == 3 else "minisblack",
             extratags=[(*tag, True) for tag in sensor],
             software=False,
             metadata=None,
             **layout,
         )
     append_directories(temporary, exif)
+    # tifffile's releases disagree on how many samples linear RAW has, so it is only named now.
+    with tifffile.TiffFile(temporary, mode="r+b") as written:
+        (page,) = written.pages.first.pages or ()
+        page.aspage().tags["PhotometricInterpretation"].overwrite(_LINEAR_RAW)
 
 
 def _exif(planes: Planes, camera: Camera) -> Exif:

@@ -60,6 +60,15 @@ def test_the_values_are_the_sensors_with_no_balance_or_curve(cli, shot):
         assert light_of(preview.asarray()[30, 40]) == pytest.approx(light[0, 0], abs=0.01)
 
 
+@pytest.mark.parametrize("assumed", [1, 3])
+def test_it_has_three_colours_whatever_tifffile_assumes(cli, shot, monkeypatch, assumed):
+    monkeypatch.setitem(tifffile.TIFF.PHOTOMETRIC_SAMPLES, tifffile.PHOTOMETRIC.LINEAR_RAW, assumed)
+    shot()
+    with tifffile.TiffFile(stacked(cli)) as tiff:
+        (sensor,) = tiff.pages.first.pages
+        assert (sensor.photometric, sensor.shape, sensor.extrasamples) == (34892, SHARP.shape, ())
+
+
 def test_clipped_highlights_stay_white_though_a_frame_is_dimmed(cli, shot):
     frames = [
         light_of(frame) * flash for frame, flash in zip(banded_stack(SHARP), (1.25, 1), strict=True)
