@@ -368,6 +368,9 @@ def test_a_real_nd2_file(data):
         np.testing.assert_array_equal(planes(path), file.asarray().swapaxes(1, 2), strict=True)
         assert (*found.pixel_size, found.z_step) == file.voxel_size()
         assert found.channel_names == tuple(c.channel.name for c in file.metadata.channels)
+        # It was recorded with no delay, so it states no period.
+        first, last = (file.frame_metadata(n).channels[0].time.relativeTimeMs for n in (0, 20))
+        assert found.interval == pytest.approx((last - first) / 2 / 1000)
 
 
 def test_a_real_czi_file(data):

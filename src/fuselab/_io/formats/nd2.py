@@ -50,6 +50,9 @@ def open_nd2(path: Path) -> Contents:
                 sizes["T"] = whole
         check_sizes(path, sizes)
         calibration, points = _calibration(file), _points(file)
+    if stored and sizes.get("T", 1) > 1 and not calibration.interval:
+        stride = math.prod([*loops.values()][[*loops].index("T") + 1 :])
+        calibration = replace(calibration, interval=_mean_period(path, stored, stride, sizes["T"]))
     samples = math.prod(sizes.get(axis, 1) for axis in "CYXS")
     length = max(samples * dtype.itemsize, attributes.heightPx * (attributes.widthBytes or 0))
     if attributes.compressionType == "lossless":
@@ -114,6 +117,17 @@ def _chunk_length(file: BinaryIO, place: int) -> int:
     if file.seek(name_length, os.SEEK_CUR) + length > end:
         raise EOFError("a chunk is incomplete")
     return int(length)
+
+
+def _mean_period(path: Path, stored: dict[int, int], stride: int, times: int) -> float | None:
+    """A time-lapse that ran as fast as it could states no period, but each frame has its time."""
+    stamps: list[float] = []
+    with path.open("rb") as file:
+        for frame in 0, stride * (times - 1):
+            if frame not in stored or _chunk_length(file, stored[frame]) < _TIME_STAMP:
+                return None
+            stamps += struct.unpack("<d", file.read(_TIME_STAMP))
+    return seconds((stamps[1] - stamps[0]) / (times - 1), "ms")
 
 
 def _calibration(file: Any) -> Calibration:
