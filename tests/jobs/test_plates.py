@@ -208,6 +208,7 @@ def test_each_position_of_a_file_is_a_job_of_its_own(cli):
     first = cli("stack", "--batch", "in", "-o", "out")
     assert first.code == 0
     assert "one Z slice, so it is passed over" in first.err
+    assert "2 stacked, 0 already finished, 1 passed over" in first.err
     assert sorted(file.name for file in Path("out").glob("*.tif")) == ["scan-p1.tif", "scan-p2.tif"]
     assert psnr(tifffile.imread("out/scan-p2.tif"), sharp(1, 2, 1)) > 27
     assert "scan-p2: already finished" in cli("stack", "--batch", "in", "-o", "out").err

@@ -14,7 +14,7 @@ from .._core.errors import FuselabError
 from .._io.find import argument_files, preferring_raw
 from .._io.output import Drafts
 from .._io.write import QUALITY
-from .._jobs.job import Outcome
+from .._jobs.job import PASSED_OVER, Outcome
 from .._jobs.stack_files import plan_files, stack_files
 from .._jobs.stack_outputs import StackOutputs
 from .._stack.result import BIT_DEPTHS
@@ -262,7 +262,7 @@ def _report(outcomes: Iterable[Outcome]) -> None:
     counts: Counter[str] = Counter()
     failed = []
     for outcome in outcomes:
-        counts[outcome.status] += 1
+        counts["passed over" if outcome.value == PASSED_OVER else outcome.status] += 1
         if outcome.status == "skipped":
             say(f"{outcome.name}: already finished")
             continue
@@ -271,9 +271,11 @@ def _report(outcomes: Iterable[Outcome]) -> None:
         if outcome.error:
             failed.append(outcome.name)
             say(f"error: {outcome.name}: {outcome.error}")
-        else:
+        elif outcome.value != PASSED_OVER:
             say(f"{outcome.name}: wrote {outcome.value}")
     summary = f"{counts['done']} stacked, {counts['skipped']} already finished"
+    if counts["passed over"]:
+        summary += f", {counts['passed over']} passed over"
     if failed:
         raise FuselabError(f"{summary}, {len(failed)} failed: {', '.join(failed)}")
     say(summary)

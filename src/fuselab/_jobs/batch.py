@@ -20,7 +20,7 @@ from .._stack.settings import ALL_FRAMES, StackSettings
 from .cluster import on_cluster
 from .experiment import TABLE, Imaged, table, tile_files
 from .groups import RECORDS, Group, find_groups
-from .job import Job, Outcome
+from .job import PASSED_OVER, Job, Outcome
 from .listing import listing
 from .plates import plate_name
 from .processes import in_processes
@@ -307,7 +307,7 @@ def _stack_group(
         if group.position is None:
             raise
         warn(f"{error.cause}, so it is passed over", *error.remedies)
-        return "nothing"
+        return PASSED_OVER
     said = f"{outputs.image}; {first.done}" if first.done and not others else str(outputs.image)
     imaged = [_placed(each.imaged, group) for each in (first, *others) if each.imaged]
     return {"said": said, "imaged": msgspec.to_builtins(imaged)} if imaged else said

@@ -21,6 +21,8 @@ _SAMPLED_BYTES = 2**14
 
 Stamp = tuple[int, int]
 """A file's size and its modification time in nanoseconds."""
+PASSED_OVER = "nothing"
+"""The value of a job that found nothing to work on."""
 
 
 @dataclass(frozen=True, kw_only=True)
