@@ -200,7 +200,8 @@ def fuse_pair(sources: Sources, settings: ThermalSettings, progress: Progress) -
     if sources.file.is_radiometric or sources.unit:
         settings = replace(settings, polarity="white-hot")  # whatever a picture of them shows
     asked = settings.measure is not None
-    measurements = sources.measured([*sources.file.regions, *settings.regions]) if asked else []
+    regions = [*sources.file.regions, *settings.regions]
+    measurements = sources.measured(regions, settings.polarity) if asked else []
     if (scene := sources.scene) is None:
         scene, rig, settings = _alone(sources, settings, has_labels=asked or settings.colour_bar)
     else:

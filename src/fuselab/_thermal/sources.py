@@ -11,6 +11,7 @@ from .._align.models import translation
 from .._align.rig.geometry import Size, centre, similarity, stretched
 from .._core.arrays import Array, FilePath, check_image
 from .._core.errors import Advice, FuselabError, Remedy, warn
+from .._core.false_colour import is_false_colour
 from .._core.regions import Measurement, Region, measure
 from .._core.temperature import UNITS
 from .._filters.fill import filled_from_nearest
@@ -21,6 +22,7 @@ from .._io.geotiff import Georeference, read_raster
 from .._io.metadata import Metadata
 from .._io.read import ImageFile
 from .._io.thermal import ThermalFile, is_dji, open_counts, open_thermal, plain
+from .heat import sensor_values
 from .registration import Hints
 from .settings import ThermalSettings
 
@@ -47,14 +49,20 @@ class Sources:
     scene: Scene | None
     hints: Hints
 
-    def measured(self, regions: list[Region]) -> list[Measurement]:
-        if self.heat.ndim == 3 and (self.heat != self.heat[..., :1]).any():
+    def values(self, polarity: str) -> Array:
+        """The plane that is measured. As on the colour bar, hot is high."""
+        if is_false_colour(self.heat):
             raise FuselabError(
-                f"{self.name}: is a coloured picture, which cannot be measured",
-                *self.lack_of_temperatures()[1:],
+                f"{self.name}: is a false-colour picture, which cannot be measured",
+                "export temperatures or a gray image from the camera's software",
             )
-        values = np.atleast_3d(self.heat)[..., 0]
-        return measure(values, self.file.image.out_of_range, regions, self.unit, self.name)
+        black_hot = polarity == "black-hot" and not (self.unit or self.file.is_radiometric)
+        is_as_stored = self.heat.ndim == 2 and not black_hot
+        return self.heat if is_as_stored else sensor_values(self.heat, black_hot)
+
+    def measured(self, regions: list[Region], polarity: str) -> list[Measurement]:
+        held = self.file.image.out_of_range
+        return measure(self.values(polarity), held, regions, self.unit, self.name)
 
     def result_metadata(self, to_visible: Array | None, to_result: Array) -> Metadata:
         """The visible image's, with the infrared file's position and XMP where it has none.
@@ -91,7 +99,7 @@ class Sources:
         if self.file.is_radiometric or self.heat.dtype == np.uint8 or self.heat.ndim == 3:
             return (
                 f"{self.name}: holds no temperatures",
-                "give a radiometric JPEG, or a TIFF or a grid of them",
+                "give a radiometric JPEG, or export its temperatures as TIFF or CSV",
             )
         return f"{self.name}: states no unit", Advice(
             "if its values are degrees, use {unit}", unit="celsius"

@@ -69,8 +69,9 @@ def shot_of(
 ) -> Shot:
     """The position is left out unless ``gps`` asks for it."""
     height, width = sources.heat.shape[:2]
-    (whole,) = sources.measured([Region("box", (0, 0, width, height), "Whole picture")])
-    values = np.atleast_3d(sources.heat)[..., 0].astype("<f4")
+    everything = Region("box", (0, 0, width, height), "Whole picture")
+    (whole,) = sources.measured([everything], settings.polarity)
+    values = sources.values(settings.polarity).astype("<f4")
     alone = replace(settings, method="detail", options={}, colour_from="visible", colour_bar=True)
     alone = replace(alone, measure=settings.measure or (), mirror=fused.rig.is_mirrored)
     with warnings_to(lambda _: None):  # the fusion itself has given them
