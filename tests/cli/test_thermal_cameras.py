@@ -193,6 +193,19 @@ def test_a_renamed_dji_file_is_known_by_its_counts(cli):
     }
 
 
+def test_a_doubtful_alignment_on_a_card_names_its_shots(cli):
+    for number in 1, 2:
+        fuselab.write(f"card/DJI_000{number}_T.png", GRAY[::4, ::4])
+        fuselab.write(f"card/DJI_000{number}_V.png", GRAY)
+    said = cli("thermal", "card", "-o", "out").err
+    assert "DJI_0001_T.png and 1 more of its size and zoom: the alignment is not confident" in said
+
+
+def test_a_condition_that_a_picture_cannot_take_is_named(cli, camera):
+    outcome = cli("thermal", "gray.png", "gray.png", "-o", "x.png", "--air-temperature", "5")
+    outcome.refused("leave out --air-temperature")
+
+
 def test_a_flight_has_one_rig(cli, data):
     card = data / "awkward/thermal/drone-card"
     outcome = cli("thermal", card, "-o", "out")

@@ -102,6 +102,35 @@ def test_labels_of_one_place_neither_collide_nor_leave_the_picture():
     assert (np.max(sheet.taken, axis=0)[2:] <= (320, 240)).all()
 
 
+def test_a_label_keeps_clear_of_a_box_that_fills_the_picture():
+    """The box's sides lie in the outer 12 pixels, and its label must not change them."""
+    heat, size = np.zeros((60, 80), np.float32), np.zeros((480, 640, 3), np.uint8)
+    short, long = (
+        fuselab.fuse_thermal(heat, size, align="none", measure=f"{name}=box:1,1,78,58").image
+        for name in ("a", "another name")
+    )
+    rows = np.flatnonzero((short != long).any(axis=(1, 2)))
+    assert 12 <= rows.min() < rows.max() < 60
+
+
+def test_a_gray_picture_with_a_jpegs_tint_is_measured_and_a_palette_is_not():
+    levels = HEAT.astype(np.uint8) * 2
+    tinted = np.dstack([levels, levels + 2, levels - 1])
+    (box,) = measured("box:0,0,40,30", heat=tinted, unit=None)
+    assert numbers(box) == pytest.approx([levels.min(), levels.mean(), levels.max()], abs=1.5)
+    palette = np.dstack([levels, levels // 3, 255 - levels])
+    with pytest.raises(fuselab.FuselabError, match="false-colour picture, which cannot be"):
+        measured("spot:1,1", heat=palette, unit=None)
+
+
+def test_the_highest_of_a_black_hot_picture_is_its_hottest():
+    levels = HEAT.astype(np.uint8)
+    (box,) = measured("box:3,4,9,9", heat=255 - levels, unit=None, polarity="black-hot")
+    assert numbers(box) == extent(levels[4:13, 3:12])
+    (box,) = measured("box:3,4,9,9", polarity="black-hot")
+    assert numbers(box) == extent(HEAT[4:13, 3:12])
+
+
 def test_ticks_are_round():
     assert round_ticks(16.26, 59.42) == [20, 30, 40, 50]
     assert round_ticks(24.36, 25.47) == pytest.approx([24.4, 24.6, 24.8, 25, 25.2, 25.4])

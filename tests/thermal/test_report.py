@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from damaged.thermal import counts_of, flir
+import fuselab
+from damaged.thermal import counts_of, dji, flir
 from viewing import chromium
 
 PHOTO = np.full((120, 160, 3), 60, np.uint8)
@@ -94,6 +95,24 @@ def test_the_table_has_the_hottest_first_and_no_formula(cli, card):
         ("a.jpg", "40.0"),
     ]
     assert (rows[1]["region"], rows[1]["lowest"], rows[1]["unit"]) == ("'@x", "90.0", "°C")
+
+
+def test_a_black_hot_pictures_hottest_pixel_is_its_darkest(cli):
+    fuselab.write("ir/a.png", 255 - heat(200).astype(np.uint8))
+    fuselab.write("photos/a.png", PHOTO)
+    cli("thermal", "ir", "photos", "--report", "r.html", "--polarity=black-hot", "--align=none")
+    (row,) = table("r.csv")
+    assert (row["highest"], row["hottest_x"], row["hottest_y"]) == ("200.0", "20", "10")
+
+
+@pytest.mark.usefixtures("no_dji_program")
+def test_a_flight_is_told_once_how_to_get_djis_program(cli):
+    Path("card").mkdir()
+    for number in range(3):
+        Path(f"card/DJI_{number}_T.JPG").write_bytes(dji(np.arange(128 * 160).reshape(128, 160)))
+    said = cli("thermal", "card", "--report", "r.html").err
+    assert said.count("uv tool install") == 1
+    assert "3 files give no temperatures" in said
 
 
 def test_a_shot_added_to_the_card_joins_the_report(cli, card):

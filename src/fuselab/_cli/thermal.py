@@ -13,6 +13,7 @@ from .._align.models import ALIGNMENTS
 from .._core.errors import FuselabError
 from .._core.temperature import UNITS
 from .._core.text import one_line
+from .._io import dji
 from .._io.formats.table import identify
 from .._io.output import Drafts
 from .._io.radiometry import Overrides
@@ -241,9 +242,15 @@ def _report(unpaired: list[str], outcomes: Iterable[Outcome], folder: Path) -> N
     for outcome in outcomes:
         counts[outcome.status] += 1
         for warning in outcome.warnings:
-            say(f"warning: {warning}")
+            # Each file of a flight lacks the same program, and would bury the other warnings.
+            is_lack = dji.HOW_TO_GET in warning
+            if not (is_lack and counts["lacks"]):
+                say(f"warning: {warning}")
+        counts["lacks"] += any(dji.HOW_TO_GET in warning for warning in outcome.warnings)
         if outcome.error:
             say(f"error: {outcome.name}: {outcome.error}")
+    if counts["lacks"] > 1:
+        say(f"warning: in all, {counts['lacks']} files give no temperatures without {dji.PROGRAM}")
     summary = f"{folder}: {counts['done']} fused, {counts['skipped']} already finished"
     if unpaired or counts["failed"]:
         raise FuselabError(f"{summary}, {counts['failed']} failed, {len(unpaired)} not paired")

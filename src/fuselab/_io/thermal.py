@@ -153,9 +153,11 @@ def is_dji(metadata: Metadata) -> bool:
 
 def _refuse(overrides: Overrides | None, path: Path) -> None:
     if overrides and overrides.given:
-        name = next(iter(overrides.given)).replace("_", " ")
+        name = next(iter(overrides.given))
+        words = name.replace("_", " ")
         raise FuselabError(
-            f"{path}: has no camera's calibration, so its {name} cannot be changed",
+            f"{path}: has no camera's calibration, so its {words} cannot be changed",
+            Advice(f"leave out {{{name}}}"),
             "set it in the camera maker's software, and export a TIFF",
         )
 

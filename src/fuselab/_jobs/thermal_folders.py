@@ -96,7 +96,7 @@ def thermal_folders(
                 with drafts:
                     outputs.save_rig(drafts, shared)
             elif visible is None:
-                rigs = _flight_rigs(pairs, settings, str(ir), done_before, progress)
+                rigs = _flight_rigs(pairs, settings, done_before, progress)
             jobs = [job(p, rigs[p].rig, rigs[p]) if p in rigs else job(p, shared) for p in pairs]
             mapper: Mapper = in_processes if len(jobs) >= _WORTH_PROCESSES else map
             ending = run_jobs(
@@ -184,7 +184,6 @@ def _shared_rig(
 def _flight_rigs(
     pairs: Sequence[_Pair],
     settings: ThermalSettings,
-    name: str,
     done_before: Callable[[_Pair], Outcome | None],
     progress: Progress,
 ) -> dict[_Pair, KeptRig]:
@@ -197,6 +196,9 @@ def _flight_rigs(
             groups.setdefault((sizes, zoom), []).append(pair)
     rigs: dict[_Pair, KeptRig] = {}
     for camera, group in groups.items():
+        name = str(group[0][0])
+        if len(group) > 1:
+            name += f" and {len(group) - 1} more of its size and zoom"
         purpose = (camera, settings.align, settings.polarity, settings.mirror)
         values = {pair: done.value for pair in group if (done := done_before(pair))}
         if kept := kept_rig(values.values(), purpose):

@@ -1,7 +1,7 @@
 """What is drawn on a picture: the palette's scale, the extremes, and the measurements."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -14,6 +14,7 @@ from .reading import Reading
 _TICKS = 6  # at most this many steps
 _LETTERS_HIGH = 28  # to the picture's shorter side
 _LONGEST_NAME = 24  # characters
+_STEPS = 9  # points along a side, which a lens bends
 
 Box = tuple[float, float, float, float]
 
@@ -48,7 +49,7 @@ def annotated(
 
 
 class Sheet:
-    """A clear sheet to draw on, which knows where text already stands."""
+    """A clear sheet to draw on, which knows where text and lines already stand."""
 
     def __init__(self, size: tuple[int, ...]) -> None:
         self.height, self.width = size[:2]
@@ -57,6 +58,7 @@ class Sheet:
         self.unit = max(10, min(size[:2]) // _LETTERS_HIGH)
         self.rim = max(1, self.unit // 10)
         self.taken: list[Box] = []
+        self.lines: list[Box] = []
 
     def write(self, x: float, y: float, text: str, anchor: str) -> None:
         style = {"font_size": self.unit, "stroke_width": self.rim, "anchor": anchor}
@@ -67,6 +69,7 @@ class Sheet:
         path = list(map(tuple, points.tolist()))
         self.draw.line(path, "black", 3 * self.rim + 1)
         self.draw.line(path, "white", self.rim + 1)
+        self.lines += [(*np.minimum(a, b) - 1, *np.maximum(a, b) + 1) for a, b in pairwise(points)]
 
     def label(self, text: str, around: Box) -> None:
         """In the free place that is nearest to a thing, with a line to it if that is far."""
@@ -81,6 +84,8 @@ class Sheet:
         gaps = np.maximum(boxes[:, :2] - (right, bottom), (left, top) - boxes[:, 2:]).clip(0)
         cost = np.hypot(*gaps.T) + np.hypot(*(places - middle).T) / 10
         cost += 1e3 * _overlaps(boxes, self.taken) + _overlaps(boxes, [around]) / tall
+        letters = boxes + np.array([1, 1, -1, -1]) * 2 * self.rim
+        cost += 2 * tall * (_overlaps(letters, self.lines) > 0)
         box = boxes[cost.argmin()]
         if gaps[cost.argmin()].max() > tall / 2:
             start = np.clip((box[:2] + box[2:]) / 2, (left, top), (right, bottom))
@@ -134,7 +139,7 @@ def _draw_regions(
             ends = np.array(
                 [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
             )
-        along = np.linspace(ends[:-1], ends[1:], 9, axis=1).reshape(-1, 2)  # a lens bends its sides
+        along = np.linspace(ends[:-1], ends[1:], _STEPS, axis=1).reshape(-1, 2)
         points = reading.rig.to_visible(along)
         reach = 0.6 * sheet.unit * (each.kind == "spot")
         for step in np.eye(2) * reach if reach else ():
@@ -142,6 +147,8 @@ def _draw_regions(
         sheet.stroke(points)
         if each.kind == "line":  # its label stands at its middle, since it may span the picture
             points = points[len(points) // 2, None]
+        elif max(points[:, 1].min(), sheet.height - points[:, 1].max()) < 1.5 * sheet.unit:
+            points = points[_STEPS // 2, None]  # no room above or below, so by its first side
         (left, top), (right, bottom) = points.min(axis=0) - reach, points.max(axis=0) + reach
         if reach:
             sheet.taken.append((left, top, right, bottom))
