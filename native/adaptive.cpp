@@ -5,16 +5,6 @@
 
 namespace {
 
-struct Energies {
-    float luma, chroma;
-};
-
-INLINE Energies energies(float red, float green, float blue) {
-    const float mean = (red + green + blue) * (1.0f / 3);
-    const float r = red - mean, g = green - mean, b = blue - mean;
-    return {mean * mean, (r * r + g * g + b * b) * (1.0f / 3)};
-}
-
 // The root of `terms` . (luma energy, chroma energy, 1), for a band that is yet to be scaled.
 struct Contrast {
     float of_sum, of_differences, least;
@@ -285,9 +275,10 @@ void band_energies(In<float, 3> band, Index top, Out<float, 3> out) {
         const auto luma = out[0][y], chroma = out[1][y];
         IN_LANES
         for (Index x = 0; x < luma.size(); ++x) {
-            const Energies found = energies(red[x], green[x], blue[x]);
-            luma[x] = found.luma;
-            chroma[x] = found.chroma;
+            const float mean = (red[x] + green[x] + blue[x]) * (1.0f / 3);
+            const float r = red[x] - mean, g = green[x] - mean, b = blue[x] - mean;
+            luma[x] = mean * mean;
+            chroma[x] = (r * r + g * g + b * b) * (1.0f / 3);
         }
     }
 }

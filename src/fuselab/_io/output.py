@@ -98,7 +98,7 @@ class Drafts:
             if self._ownership and self._ownership.owns(path):
                 return
             check_own_store(path)
-        if not self.is_foreign(path):
+        if not self._is_foreign(path):
             return
         if not self._ownership:
             raise FuselabError(f"{path}: already exists", "choose another name", _OVERWRITE)
@@ -109,7 +109,7 @@ class Drafts:
             _OVERWRITE,
         )
 
-    def is_foreign(self, path: Path) -> bool:
+    def _is_foreign(self, path: Path) -> bool:
         """Whether a file is in the way that may not be replaced."""
         if self._overwrite or not path.exists():
             return False
