@@ -79,9 +79,9 @@ def write_dng(temporary: Path, planes: Planes, path: Path) -> None:
         )
     append_directories(temporary, exif)
     # tifffile's releases disagree on how many samples linear RAW has, so it is only named now.
-    with tifffile.TiffFile(temporary, mode="r+b") as written:
-        (page,) = written.pages.first.pages or ()
-        page.aspage().tags["PhotometricInterpretation"].overwrite(_LINEAR_RAW)
+    with tifffile.TiffFile(temporary, mode="r+") as written:
+        for page in written.pages.first.pages or ():
+            page.aspage().tags["PhotometricInterpretation"].overwrite(_LINEAR_RAW)
 
 
 def _exif(planes: Planes, camera: Camera) -> Exif:
