@@ -56,6 +56,13 @@ def test_saved_slabs_are_sharp_where_their_frames_are(cli, frames):
     assert errors[:90].mean() < 3 < errors[130:].mean() / 3
 
 
+@pytest.mark.parametrize(("length", "count"), [("6", 2), ("10", 10)])
+def test_the_layers_are_the_frames_if_one_slab_holds_them_all(cli, frames, length, count):
+    psd_tools = pytest.importorskip("psd_tools")
+    cli("stack", "frames", "-o", "a.tif", "--layers", "a.psd", "--slabs", length)
+    assert len(psd_tools.PSDImage.open("a.psd")) == count + 1
+
+
 @pytest.mark.parametrize("output", ["a.jpg", "a.png", "a.tif"])
 def test_stripping_leaves_only_the_colour_profile(cli, exiftool, output):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()

@@ -71,8 +71,8 @@ class StackWriter:
     def check_layers_fit(self, path: Path, run: Run, slabs: int | None) -> None:
         """Once the plan is known, and before the fusing, which is the slow part."""
         frames = apply(self.hyperstack.first, run.plan)
-        count = len(slab_runs(len(frames), slabs)) if slabs else len(frames)
-        check_layers_fit(path, frames.shape, count)
+        runs = len(slab_runs(len(frames), slabs)) if slabs else 1
+        check_layers_fit(path, frames.shape, runs if runs > 1 else len(frames))
 
     def _retire(self, folder: Path, names: re.Pattern[str], origin: Origin) -> None:
         """What an earlier run left in the folder goes, so that none of it passes for this run's."""
@@ -124,7 +124,7 @@ class StackWriter:
 
         names = [Path(frame.name).name for frame in source.frames]
         images: Iterator[Array]
-        if slabs := fused.slabs:
+        if (slabs := fused.slabs) and len(slabs) > 1:  # a lone slab is the result again
             titles = [f"{names[first]} to {names[last]}" for first, last in slabs.ends]
             images = (source.levels.stored(slabs.original(position)) for position in slabs.indices)
         else:
