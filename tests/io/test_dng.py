@@ -157,6 +157,12 @@ def test_python_and_a_batch_write_the_same_file_which_is_no_frame_later(cli, sho
     assert Path("again.dng").read_bytes() == Path("python.dng").read_bytes()
 
 
+def test_a_jpeg_from_raw_frames_needs_no_warning(cli, shot):
+    shot()
+    outcome = cli("stack", "frames", "-o", "sharp.jpg")
+    assert (outcome.code, outcome.complaints) == (0, [])
+
+
 def test_each_frame_is_developed_once(cli, shot, monkeypatch):
     from fuselab._io.formats import raw
 

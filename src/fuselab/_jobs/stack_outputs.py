@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._core.errors import Advice, FuselabError
+from .._io.formats.raw import has_raw_name
 from .._io.formats.table import DNG, format_to_write
 from .._io.origin import Origin
 from .._io.write import (
@@ -131,5 +132,6 @@ class StackOutputs:
         return source.dtype if narrowed is None else narrowed
 
     def warn_if_narrowed(self, source: FrameSource) -> None:
-        if not self.bits and not source.light:
+        """RAW frames are developed for the output, so they have no depth of their own to keep."""
+        if not (self.bits or source.light or has_raw_name(source.files[0])):
             warn_if_narrowed(self.image, source.dtype)

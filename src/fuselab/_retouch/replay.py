@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from .._core.arrays import Array
 from .._core.errors import FuselabError
 from .._core.work import Progress, no_progress, reporting
+from .._io.formats.raw import has_raw_name
 from .._io.formats.table import DNG, format_to_write
 from .._io.metadata import Metadata, stripped
 from .._io.output import Drafts
@@ -36,7 +37,8 @@ class Export:
         """``painted`` is of the frames' type, or of one that the path's format holds."""
         image = painted[self.record.trimmed]
         if (narrowed := narrowed_type(path, image.dtype)) is not None:
-            warn_if_narrowed(path, image.dtype)
+            if not has_raw_name(self.sources.source.files[0]):
+                warn_if_narrowed(path, image.dtype)
             image = in_type(image, self.sources.source, narrowed)
         write_image(self.drafts, path, image, self._shared(self.sources.metadata), quality)
 

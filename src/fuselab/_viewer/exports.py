@@ -13,7 +13,7 @@ from PIL import Image, ImageCms
 from .._core.arrays import Array
 from .._core.errors import FuselabError, warn
 from .._core.work import Progress, no_progress
-from .._io.formats import raw
+from .._io.formats.raw import has_raw_name
 from .._io.metadata import Metadata, metadata_for
 from .._io.origin import Origin, marked
 from .._io.output import Drafts
@@ -54,7 +54,7 @@ def export_names(document: Document) -> dict[str, str]:
 
 def unavailable(document: Document) -> dict[str, str]:
     """The kinds that cannot be written, and why."""
-    is_raw = document.place.files[0].suffix.lower() in raw.SUFFIXES
+    is_raw = has_raw_name(document.place.files[0])
     reasons = {} if is_raw else {"dng": "Needs frames that are RAW files"}
     return reasons | ({} if find_spec("psd_tools") else {"layers": "Needs the layers extra"})
 

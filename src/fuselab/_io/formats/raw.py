@@ -37,10 +37,14 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
+def has_raw_name(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
 def is_raw(path: Path, start: bytes) -> bool:
     """Some makers' files have no mark of their own, so the name counts too."""
     return (
-        path.suffix.lower() in SUFFIXES
+        has_raw_name(path)
         # Olympus, Panasonic, Fujifilm and Minolta; then Canon's three formats.
         or start.startswith((b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILM", b"\0MRM"))
         or start.startswith(b"HEAPCCDR", 6)
