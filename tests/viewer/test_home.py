@@ -8,15 +8,19 @@ from queue import Queue
 from threading import Thread
 from urllib.request import ProxyHandler, build_opener
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 from playwright.sync_api import expect
 
 import fuselab
 from fuselab._stack.settings import StackSettings
 from fuselab._viewer import server
+from fuselab._viewer.card import stacks_under
 from fuselab._viewer.session import Session
+from scenes import texture
 from viewing import STROKE, Viewer, drag, settle
 
 pytestmark = pytest.mark.slow
@@ -67,6 +71,16 @@ def test_a_named_card_is_run_without_replacing_anything(card, tmp_path):
     for outcome, name in zip(outcomes, ["<i>ant", "bee"], strict=True):
         expected = fuselab.fuse_stack(card / "DCIM" / name).image
         np.testing.assert_array_equal(fuselab.read(outcome.removeprefix("Saved as ")), expected)
+
+
+@pytest.mark.parametrize(("side", "rows"), [(96, [3, 3, 6]), (120, [3, 3])])
+def test_stacks_are_offered_as_one_only_if_they_have_one_size(side, rows, tmp_path):
+    (tmp_path / "loose").mkdir()
+    for seed, width in enumerate([96, side]):
+        scene = cv2.resize(texture((12, 12, 3), seed=seed), (width, 96))
+        for index in range(3):
+            Image.fromarray(scene).save(tmp_path / f"loose/{seed}{index}.png")
+    assert [len(each.files) for each in stacks_under(tmp_path / "loose")] == rows
 
 
 def test_two_videos_are_two_stacks(tmp_path):

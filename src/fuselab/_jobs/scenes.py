@@ -17,7 +17,7 @@ from .._core.arrays import Array, to_gray
 from .._core.errors import FuselabError, FuselabWarning, warnings_to
 from .._core.work import ordered_map
 from .._io.exif import Exif
-from .._io.frame import turned_back
+from .._io.frame import Frame, turned_back
 from .._io.read import ImageFile
 from .listing import listing
 
@@ -125,16 +125,20 @@ def split_by_content(shots: Sequence[Shot], faults: dict[Path, FuselabError]) ->
     return [[shots[index].path for index in run] for run in sorted(runs)]
 
 
+def quick_look(file: ImageFile, frame: Frame | None = None) -> Array:
+    """The pixels as stored, at whatever size is quickest to read. By default the first frame's."""
+    if (preview := file.format.preview(file.path)) is not None and max(preview.shape) >= _SIDE:
+        return preview
+    frame = frame or file.recording().first
+    factor = 1 << (min(frame.shape[:2]) // _SIDE // 2).bit_length()
+    reduced = frame.reduced(factor) if factor > 1 else None
+    return turned_back(frame.load() if reduced is None else reduced, file.path, frame.orientation)
+
+
 @warnings_to(_ignore)
 def _miniature(path: Path) -> _Miniature:
     """As the sensor saw it, since a camera that points down changes its mind about which is up."""
-    file = ImageFile(path)
-    pixels = file.format.preview(path)
-    if pixels is None or max(pixels.shape) < _SIDE:
-        frame = file.recording().first
-        factor = 1 << (min(frame.shape[:2]) // _SIDE // 2).bit_length()
-        reduced = frame.reduced(factor) if factor > 1 else None
-        pixels = turned_back(frame.load() if reduced is None else reduced, path, frame.orientation)
+    pixels = quick_look(ImageFile(path))
     if pixels.dtype not in (np.uint8, np.uint16):
         pixels = np.nan_to_num(to_gray(pixels))
     stretch = np.clip(pixels.shape[1] / pixels.shape[0], 1 / 4, 4) ** 0.5

@@ -21,10 +21,11 @@ from .._io.find import (
     is_folder,
     visible_files,
 )
-from .._io.frame import Frame, displayed
+from .._io.frame import displayed
 from .._io.plate import Field
 from .._io.read import ImageFile
 from .._jobs.groups import Group, find_groups, groups_on_card, rolls
+from .._jobs.scenes import quick_look
 from .wording import COPIES
 
 SUFFIXES = (*STACK_SUFFIXES, *VIDEO_SUFFIXES)
@@ -103,21 +104,16 @@ class Card:
         with warnings_to(lambda _: None):  # opening the stack gives them
             file = ImageFile(candidate.files[min(index, len(candidate.files) - 1)])
             frames = file.recording(candidate.position or 0).stacks[0][0]
-            pixels = _small(file, frames[len(frames) // 2])
-        picture = Image.fromarray(pixels)
+            frame = frames[len(frames) // 2]
+            pixels = displayed(quick_look(file, frame), file.path, frame.orientation)
+        picture = Image.fromarray(_in_8_bits(pixels))
         picture.thumbnail((_THUMBNAIL, _THUMBNAIL))
         picture.save(encoded := io.BytesIO(), "JPEG", quality=85)
         return encoded.getvalue()
 
 
-def _small(file: ImageFile, frame: Frame) -> Array:
-    """In 8 bits. Anything deeper is stretched, since it is often dim."""
-    if (pixels := file.format.preview(file.path)) is not None:
-        pixels = displayed(pixels, file.path, frame.orientation)
-    else:
-        factor = 1 << (max(frame.shape[:2]) // _THUMBNAIL // 2).bit_length()
-        pixels = frame.reduced(factor) if 1 < factor <= min(frame.shape[:2]) else None
-        pixels = frame.load() if pixels is None else pixels
+def _in_8_bits(pixels: Array) -> Array:
+    """Anything deeper is stretched, since it is often dim."""
     if pixels.dtype == np.uint8:
         return pixels
     step = max(max(pixels.shape[:2]) // _THUMBNAIL // 2, 1)
@@ -153,6 +149,13 @@ def _stands_alone(files: tuple[Path, ...]) -> bool:
     return len(files) == 1 or isinstance(files, Field)
 
 
+@warnings_to(lambda _: None)  # opening the stack gives them
+def _may_be_one(parts: set[tuple[Path, ...]]) -> bool:
+    """Some are runs of shots, and those have one size, whichever way up."""
+    firsts = (ImageFile(part[0]).recording().first for part in parts if not _stands_alone(part))
+    return len({frozenset(frame.shape[:2]) for frame in firsts}) == 1
+
+
 def _candidates(find: Callable[[], list[Group]]) -> list[Candidate]:
     remarks: list[FuselabWarning] = []
     groups = []
@@ -184,7 +187,7 @@ def _stacks_in(folder: Path, inner: list[Path]) -> Iterator[Candidate]:
     several = len(parts) > 1 or among_strays
     if several or not whole:
         yield from found
-    if whole and not (several and all(map(_stands_alone, parts))):
+    if whole and (not several or _may_be_one(parts)):
         title = f"All {len(whole)} files as one stack" if several else title_of(whole)
         is_shots = not several and not any(map(_stands_alone, [whole, *parts]))
         yield Candidate(title, whole, joins=several, remarks=tuple(remarks), is_shots=is_shots)
