@@ -17,9 +17,9 @@ from viewing import STROKE, Viewer, drag, idle, settle
 pytestmark = pytest.mark.browser
 
 
-def save(frames, folder="frames"):
+def save(frames, folder="frames", prefix=""):
     for index, frame in enumerate(frames):
-        fuselab.write(f"{folder}/{index}.png", frame)
+        fuselab.write(f"{folder}/{prefix}{index}.png", frame)
     return folder
 
 
@@ -51,7 +51,7 @@ def test_the_filmstrip_has_each_frames_share_and_why_one_is_left_out(page, tmp_p
 def test_each_correction_is_explained_and_has_a_switch(page, tmp_path):
     frames = shoot(slope(focuses=(0, 2, 4, 6))[0])
     frames[1] = (0.85 * frames[1]).astype(np.uint8)
-    with Viewer(tmp_path, save(frames), "-o", "out.png") as viewer:
+    with Viewer(tmp_path, save(frames, prefix="img"), "-o", "out.png") as viewer:
 
         def brightness():
             png = viewer.request("GET", f"{viewer.root}api/tiles/frame-1/0/0/0")[1]
@@ -62,6 +62,7 @@ def test_each_correction_is_explained_and_has_a_switch(page, tmp_path):
         row = page.locator("#plan label:has(#exposure)")
         expect(row).to_contain_text("Matched exposure: ")
         expect(page.locator("#plan input")).to_have_count(7)
+        expect(page.locator("#plan label:has-text('Reference')")).to_contain_text("img")
         assert brightness() == pytest.approx(1 / 0.85, abs=0.02)
         page.uncheck("#exposure")
         page.click("#frames-dialog .primary")

@@ -6,7 +6,7 @@ import { showFault, tell } from "./messages.js";
 import { ask, run } from "./server.js";
 import { change, state, usedFrames } from "./state.js";
 
-const NO_FINDINGS = "The check found nothing to mend: the frames explain the whole result.";
+const NO_FINDINGS = "The check found nothing to mend, but it can miss small flaws.";
 const UNCHECKED = "This kind of result is not checked. Try the overlay “Where to look”.";
 
 export const send = (path, body = {}) => ask(path, body).catch(showFault);

@@ -49,7 +49,7 @@ function findingLines({ findings, frames }) {
   return [
     `Finding ${state.finding + 1} of ${findings.length}: most likely ${cause}.`,
     `${
-      isSerious ? "To mend it" : "It is small, and may be sound. If not"
+      isSerious ? "To mend it" : "It is small, so look first. If it is a flaw"
     }, paint from frame ${number}.`,
   ];
 }

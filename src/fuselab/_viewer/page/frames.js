@@ -31,7 +31,8 @@ function decisionRow({ item, done, why, on }) {
   const box = on === null
     ? element("span")
     : element("input", { type: "checkbox", checked: on, value: item, id });
-  const outcome = on === false ? "Switched off" : capitalised(done || "nothing was done");
+  const action = item === "reference" ? done : capitalised(done || "nothing was done");
+  const outcome = on === false ? "Switched off" : action;
   const said = element("small", {}, why ? `${outcome}: ${why}.` : `${outcome}.`);
   return element("label", {}, box, CORRECTIONS[item] ?? capitalised(item), said);
 }
