@@ -53,6 +53,25 @@ def test_the_mean_rank_follows_each_metrics_direction_and_shares_ties(pairs, sto
     assert "&lt;c&gt;" in table._repr_html_()
 
 
+def test_the_footnote_names_metrics_as_the_headings_do_and_other_names_stay_text(cli, pairs):
+    pairs(1)
+    for file in list(Path().glob("*/s0*.png")):
+        file.rename(file.with_name(file.name.replace("s0", "50%_a")))
+    options = "--fused=X=poor", "--metrics=sf,qabf", "--convention=cddfuse,qabf=vifb"
+    assert cli("bench", "data", "-o", "out", *options).code == 0
+    assert (
+        r"Conventions: cddfuse for SF; vifb for $Q^{AB/F}$. "
+        r"$^\dagger$ On scene 50\%\_a, no method beats noise in SF"
+    ) in Path("out/summary.tex").read_text()
+
+
+def test_only_a_table_with_intervals_calls_them_too_narrow(cli, pairs):
+    pairs(2)
+    cli("bench", "data", "-o", "out", "--fused=X=poor", "--metrics=sd")
+    assert "intervals are too narrow" in Path("out/report.html").read_text("utf-8")
+    assert "interval" not in Path("out/summary.md").read_text("utf-8")
+
+
 def test_datasets_stand_side_by_side(cli, pairs):
     pairs(3)
     shutil.copytree("data", "few", ignore=shutil.ignore_patterns("s[12]*"))
@@ -141,7 +160,10 @@ def test_each_metric_follows_its_own_convention(cli, pairs, stored):
         expected = fuselab.score("good/s0.png", sources, metrics=metric, convention=name)
         assert stored()["results"][0]["scores"][metric] == expected[metric]
         assert stored()["metrics"][metric]["convention"] == name
-    for table in ("summary.tex", "summary.md", "report.html"):
+    assert (
+        r"cddfuse for MI and SF; paper for $Q_\mathrm{G}$." in Path("out/summary.tex").read_text()
+    )
+    for table in ("summary.md", "report.html"):
         assert "cddfuse for mi and sf; paper for qg." in Path("out", table).read_text("utf-8")
     assert cli(*command, "--metrics=sf", "--convention=vifb").code == 0
     assert "Convention: vifb." in Path("out/summary.tex").read_text()

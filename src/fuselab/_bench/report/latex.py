@@ -43,7 +43,7 @@ class _Layout:
 
 def as_latex(summaries: Mapping[str, Summary], style: TableStyle) -> str:
     """One table. By default, a metric is a row only if the usual way is too wide, and wider."""
-    grid = side_by_side(summaries, timed=style.time_column)
+    grid = side_by_side(summaries, timed=style.time_column, symbol=_symbol, escape=for_latex)
     too_wide = len(grid.columns) > max(_MOST_ACROSS, len(grid.methods) * len(grid.groups))
     turned = too_wide if style.methods_as == "auto" else style.methods_as == "columns"
     layout = _by_metric(grid) if turned else _by_method(grid)
@@ -71,7 +71,7 @@ def _footnote(summaries: Mapping[str, Summary], grid: Grid, style: TableStyle) -
     used = {name for one in summaries.values() for name in one.results.scoring.by_convention}
     if style.caption and len(used) == 1:  # the usual caption would have named it
         notes = [f"Convention: {used.pop()}.", *notes]
-    text = for_latex(" ".join(notes)).replace(DAGGER, _DAGGER)
+    text = " ".join(notes).replace(DAGGER, _DAGGER)
     return [
         r"\par\smallskip",
         rf"\parbox{{\linewidth}}{{\footnotesize\raggedright {text}}}",
@@ -124,15 +124,19 @@ def _line(cells: list[str]) -> str:
     return ("{}" if cells[0].startswith("(") else "") + " & ".join(cells) + r" \\"
 
 
-def _heading(column: Column, grid: Grid) -> str:
+def _symbol(column: Column) -> str:
     name = column.metric
+    if not column.built_in:
+        return for_latex(name)
+    key = name if name in _SYMBOLS else ALIASES.get(name, name)
+    return _SYMBOLS.get(key, for_latex(key.upper().replace("_", "-")))
+
+
+def _heading(column: Column, grid: Grid) -> str:
     if column is grid.ranks:
         symbol = "Mean rank" if len(grid.groups) == 1 else "Overall rank"
-    elif column.built_in:
-        key = name if name in _SYMBOLS else ALIASES.get(name, name)
-        symbol = _SYMBOLS.get(key, for_latex(key.upper().replace("_", "-")))
     else:
-        symbol = for_latex(name)
+        symbol = _symbol(column)
     symbol += _DAGGER * bool(column.fooled_by)
     return symbol + (r" $\uparrow$" if column.higher_is_better else r" $\downarrow$")
 

@@ -1,6 +1,7 @@
 """The table of means, for the terminal and Markdown."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from operator import attrgetter
 
 from ..._core.text import for_markdown, one_line
 from ..results import Results
@@ -30,29 +31,38 @@ def caption(results: Results, columns: list[Column]) -> str:
     return " ".join(parts)
 
 
-def footnotes(results: Results, columns: list[Column]) -> list[str]:
-    """What a reader of the table must know, whatever its caption says."""
-    notes = []
+def footnotes(
+    results: Results,
+    columns: list[Column],
+    symbol: Callable[[Column], str] = attrgetter("metric"),
+    escape: Callable[[str], str] = str,
+) -> list[str]:
+    """What a reader of the table must know, whatever its caption says.
+
+    ``symbol`` names a metric as its heading does, and ``escape`` is for every other name.
+    """
+    notes, symbols = [], {column.metric: symbol(column) for column in columns}
     if len(groups := results.scoring.by_convention) > 1:
-        each = (f"{name} for {listed(metrics)}" for name, metrics in groups.items())
+        each = (f"{name} for {listed([symbols[m] for m in own])}" for name, own in groups.items())
         notes.append(f"Conventions: {'; '.join(each)}.")
     fooled: dict[tuple[str, ...], list[str]] = {}
     for column in columns:
         if column.fooled_by:
-            fooled.setdefault(column.fooled_by, []).append(column.metric)
+            fooled.setdefault(column.fooled_by, []).append(symbol(column))
     if fooled:
         each = (f"{' or '.join(decoys)} in {listed(names)}" for decoys, names in fooled.items())
-        notes.append(
-            f"{DAGGER} On scene {results.shared[0].name}, no method beats {'; '.join(each)}."
-        )
+        scene = escape(results.shared[0].name)
+        notes.append(f"{DAGGER} On scene {scene}, no method beats {'; '.join(each)}.")
     notes += [
-        f"{column.metric} resolves no difference under {column.resolution:g}, "
+        f"{symbol(column)} resolves no difference under {column.resolution:g}, "
         "so closer means share their mark."
         for column in columns
         if column.resolution
     ]
     if results.method_problems:
-        notes.append(f"Some results of {listed(list(results.method_problems))} look broken.")
+        notes.append(
+            f"Some results of {escape(listed(list(results.method_problems)))} look broken."
+        )
     if count := len(results.dataset_problems):
         notes.append(f"In {count} of the scenes, two sources are the same picture.")
     return notes
@@ -98,7 +108,9 @@ def as_markdown(results: Results, columns: list[Column], style: TableStyle) -> s
         "",
         *(f"| {' | '.join(cells)} |" for cells in rows),
     ]
-    for note in filter(None, [*footnotes(results, columns), too_few_scenes(columns)]):
+    for note in filter(
+        None, [*footnotes(results, columns), too_few_scenes(columns, intervals=False)]
+    ):
         lines += ["", for_markdown(note)]
     for title, problems in {"Not scored:": results.problems, "Problems:": results.doubts}.items():
         if problems:

@@ -65,7 +65,8 @@ def pair_verdict(column: Column, one: str, other: str) -> str:
     return f"{contest.ahead} leads, but the lead is not significant ({p})."
 
 
-def too_few_scenes(columns: list[Column]) -> str | None:
+def too_few_scenes(columns: list[Column], *, intervals: bool = True) -> str | None:
+    """``intervals`` is whether the reader is shown any."""
     counts = [len(column.scenes) for column in columns if column.scenes]
     if not counts:
         return None
@@ -80,7 +81,7 @@ def too_few_scenes(columns: list[Column]) -> str | None:
                 f"There are too few scenes{which} for even a lead on every one to be significant: "
                 f"{comparisons} at least {needed}."
             )
-    if 1 < min(counts) < _FEW_FOR_AN_INTERVAL:
+    if intervals and 1 < min(counts) < _FEW_FOR_AN_INTERVAL:
         sentences.append(
             f"With too few scenes, under {_FEW_FOR_AN_INTERVAL}, the intervals are too narrow."
         )
