@@ -60,8 +60,10 @@ def files(tmp_path_factory):
         (near, "plate/r01c01f01p01-ch1sk1fk1fl1.tiff scan/B02_1_DAPI_z1.tif"),
         (far, "plate/r01c01f01p02-ch1sk1fk1fl1.tiff scan/B02_1_DAPI_z2.tif"),
         (sharp.T, "{my-photos,my-sharp-photos}/2.png"),
-        (ir, "ir.png ir.tif ct.png ours/00004N.png {ir,vifb/ir}/1.png msrs/ir/00004N.png"),
-        (visible, "visible.png visible.jpg mri.png {visible,vifb/vi}/1.png msrs/vi/00004N.png"),
+        (ir, "ir.png ir.tif ct.png {ir,vifb/ir}/1.png"),
+        (visible, "visible.png visible.jpg mri.png {visible,vifb/vi}/1.png"),
+        (cv2.resize(ir, (304, 304)), "{ours,msrs/ir}/00004N.png"),
+        (cv2.resize(visible, (304, 304)), "msrs/vi/00004N.png"),
     ]
     images.append((cv2.applyColorMap(ir, cv2.COLORMAP_HOT)[..., ::-1], "pet.png"))
     for image, names in images:
@@ -77,6 +79,8 @@ def files(tmp_path_factory):
     shutil.copy(STORED / "inputs/points.csv", folder)
     rig = (STORED / "v1/rig.json").read_text().replace(": 80", ": 160").replace(": 60", ": 120")
     (folder / "rig.json").write_text(rig)
+    (folder / "model.py").write_text("def fuse(ir, visible): return visible")
+    (folder / "checks.py").write_text("def loss(fused, ir, visible): return fused.std()")
     for name, image in {"ir.mkv": ir, "ir.mp4": ir, "visible.mp4": visible}.items():
         save_video(folder / name, [image] * 3, codec="libx264")
     cube = np.array([[near, near], [far, far]])
@@ -137,3 +141,14 @@ def test_the_python_of_a_page(page):
     names = {}  # a reader has only what the page imports
     for code in (code for source, code in blocks("python") if source == page):
         exec(compile(code, str(page), "exec"), names)
+
+
+def test_the_researchers_guide_can_be_followed_in_one_folder(cli):
+    guide = ROOT / "docs/research.md"
+    (first,) = (code for page, code in blocks("python") if page == guide)
+    exec(first, {})
+    table = Path("results/summary.tex").read_bytes()
+    for line in re.findall(r"^fuselab (bench .*)", guide.read_text("utf-8"), re.MULTILINE):
+        outcome = cli(*shlex.split(line))
+        assert outcome.code == 0, outcome.err
+    assert Path("results/summary.tex").read_bytes() == table
