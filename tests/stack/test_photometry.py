@@ -21,6 +21,16 @@ def test_dim_and_bright_objects_keep_the_light_of_their_best_slice(shape, haze):
     assert min(kept) > 0.75
 
 
+def test_a_bright_nucleus_cuts_no_seam_into_a_dim_one_beneath_it():
+    y, x = np.indices((96, 96))
+    light = np.full((14, 96, 96), 20.0)
+    light[2:5] += 4000 * (np.hypot(x - 40, y - 48) < 10)
+    light[9:12] += 300 * (dim := np.hypot(x - 54, y - 48) < 10)
+    image = fuselab.fuse_stack(np.random.default_rng(0).poisson(light).astype(np.uint16)).image
+    beside = dim & (np.hypot(x - 40, y - 48) > 12)
+    assert image[beside].min() > 240
+
+
 def test_the_background_is_not_raised_by_its_noise():
     volume = np.random.default_rng(0).normal(500, 10, (30, 128, 128)).round().astype(np.uint16)
     volume[12, 10:14, 10:14] += 900

@@ -32,6 +32,7 @@ _SECTIONED = 0.25  # of the picture's spread, by which its coarse light changes 
 _SURROUNDINGS, _OWN_REACH, _DETAIL_REACH = 3.0, 0.6, 1.2
 _PLAINLY_LIT, _LIT_WORTH = 1.0, 3.0
 _KNEE = 4.0  # light above this counts by its logarithm, or a bright object would claim a dim one
+_PIXEL_REACH, _BEYOND_NOISE, _PIXEL_WORTH = 1.0, 4.0, 20.0  # the reach is at full size
 _DETAIL_FLOORS, _DETAIL_WORTH = (0.6, 0.3, 0.15), 10.0
 _HARDNESS = 20  # the power of its score by which a slice counts in haze
 _IN_FOCUS = 1.5  # how far the best slice's score must stand above the mean
@@ -96,14 +97,12 @@ def choose_slices(frames: AlignedStack, fluorescence: Fluorescence, observer: Ob
     image = np.zeros((1 + 2 * (len(frames.shape) == 3), *size), np.float32)
     best, total = np.full(size, -np.inf, np.float32), np.zeros(size, np.float32)
     scored = reporting(_scored(frames, fluorescence), "Fusing", len(frames), observer.progress)
-    for position, (planes, small) in enumerate(scored):
-        score = cv2.pyrUp(small, dstsize=size[::-1])
+    for position, (planes, score) in enumerate(scored):
         if (covered := frames.coverage(position, size, 1)) is not None:
             score[~covered] = -np.inf
         wins = score > best
-        if (
-            fluorescence.is_hazy
-        ):  # slices differ in their haze, so a hard seam would draw a false outline
+        if fluorescence.is_hazy:
+            # Slices differ in their haze, so a hard seam would draw a false outline.
             share = np.empty(size, np.float32)
             admit(np.maximum(score + 1, 1e-3), _HARDNESS, np.maximum(best + 1, 1e-3), total, share)
             image += share * (planes - image)
@@ -124,30 +123,34 @@ def choose_slices(frames: AlignedStack, fluorescence: Fluorescence, observer: Ob
 
 
 def _scored(frames: AlignedStack, fluorescence: Fluorescence) -> Iterator[tuple[Array, Array]]:
-    """Each slice, with its score at half size. The slices on either side help against noise."""
-    positions = range(len(frames))
+    """Each slice, with its score. The slices on either side help against noise."""
+    positions, size = range(len(frames)), frames.shape[1::-1]
     guides = frames.guide.planes(positions) if frames.guide else None
+    per_noise = np.float32(1 / fluorescence.noise)
+    background = cv2.pyrUp(fluorescence.background, dstsize=size)
     window: deque[Array] = deque(maxlen=3)
-    waiting: Array | None = None
+    waiting: tuple[Array, Array] | None = None
 
-    def score() -> Array:
+    def scored(planes: Array, guide: Array) -> tuple[Array, Array]:
         mean = (window[0] + window[2] + 2 * window[1]) * np.float32(0.25)
         if fluorescence.is_hazy:
-            return np.asarray(mean)
-        return _brightness(np.clip(mean, window[1] - _PLAINLY_LIT, window[1] + _PLAINLY_LIT))
+            return planes, cv2.pyrUp(mean, dstsize=size)
+        around = _brightness(np.clip(mean, window[1] - _PLAINLY_LIT, window[1] + _PLAINLY_LIT))
+        own = _plain_light((guide.mean(axis=0) - background) * per_noise)
+        return planes, cv2.pyrUp(around, dstsize=size) + own
 
     for planes in frames.planes(positions):
-        halved = reduce(next(guides) if guides else planes)
-        light = (halved.mean(axis=0) - fluorescence.background) * np.float32(1 / fluorescence.noise)
+        guide = next(guides) if guides else planes
+        light = (reduce(guide).mean(axis=0) - fluorescence.background) * per_noise
         window.append(_sharpness(light) if fluorescence.is_hazy else light)
         if waiting is None:
             window.append(window[0])
         else:
-            yield waiting, score()
-        waiting = planes
+            yield scored(*waiting)
+        waiting = planes, guide
     assert waiting is not None
     window.append(window[-1])
-    yield waiting, score()
+    yield scored(*waiting)
 
 
 def _brightness(light: Array) -> Array:
@@ -158,6 +161,12 @@ def _brightness(light: Array) -> Array:
 
     own = np.maximum(blurred(light, _OWN_REACH) - np.float32(_PLAINLY_LIT), 0)
     return np.asarray(blurred(compressed(light), _SURROUNDINGS) + _LIT_WORTH * compressed(own))
+
+
+def _plain_light(light: Array) -> Array:
+    """Light that is no noise needs no surroundings, which would cut a dark seam into it."""
+    beyond = np.maximum(blurred(light, _PIXEL_REACH) - np.float32(_BEYOND_NOISE), 0)
+    return np.asarray(np.float32(_PIXEL_WORTH) * cv2.log(1 + beyond * np.float32(1 / _KNEE)))
 
 
 def _sharpness(light: Array) -> Array:
