@@ -73,6 +73,12 @@ def test_two_stacks_in_one_folder_are_told_apart():
     assert plan.kept == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize("radius", [8, 12, 20, 25])
+def test_a_small_round_object_on_zeros_is_not_a_padded_picture(radius):
+    y, x = np.indices((60, 70))
+    assert find_padding(np.uint8(200) * (np.hypot(x - 33, y - 30) < radius)) is None
+
+
 def test_padding_is_straight_and_hard_but_a_dark_background_is_neither():
     gray, (y, x) = 40 + 200 * photo()[..., 1], np.indices(flat(0).shape)
     cut = x + 0.1 * y < 30

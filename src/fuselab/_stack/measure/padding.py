@@ -8,6 +8,7 @@ from ..._core.arrays import Array
 _NEARLY_ZERO = 2.5  # levels; JPEG does not keep a zero
 _MOST_CORNERS = 8  # one rectangle, cut by another
 _RIM = 2  # pixels that resampling may have mixed with the padding
+_STRAIGHT = 0.005  # of the outline's length, or any small round object would pass for an octagon
 _SHORTEST = 0.25  # of the shorter side; a few black pixels in a corner are the scene's
 _HARD = 0.6  # of the brightness further in, that a cut leaves right beside it
 
@@ -21,7 +22,8 @@ def find_padding(preview: Array) -> Array | None:
     if not contours:
         return None
     hull = cv2.convexHull(np.vstack(contours))
-    if len(cv2.approxPolyDP(hull, _RIM, closed=True)) > _MOST_CORNERS:
+    slack = min(_RIM, _STRAIGHT * cv2.arcLength(hull, closed=True))
+    if len(cv2.approxPolyDP(hull, slack, closed=True)) > _MOST_CORNERS:
         return None
     inside = np.zeros_like(lit)
     cv2.fillConvexPoly(inside, hull, (1,))
