@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .._align.rig import Rig, estimate_rig, read_rig, rig_from_points
+from .._align.rig import Rig, better_rig, estimate_rig, read_rig, rig_from_points
 from .._align.rig.geometry import Size, flaw, mirror, stretched
 from .._core.arrays import Array
 from .._core.errors import Advice, FuselabError, warn
@@ -53,6 +53,8 @@ def find_rig(
         return _for_counts(settings.transform, sizes, hints, name)
     if isinstance(settings.transform, str | PathLike):
         rig = _for_counts(read_rig(Path(settings.transform)), sizes, hints, name)
+        if rig.may_be_for_picture and hints.picture_size == sizes[0]:
+            rig = _for_counts_or_picture(rig, hints, pairs)
         return warn_if_unsure(rig, str(settings.transform))
     if settings.transform is not None:
         return replace(_given(settings.transform, *sizes), lens=settings.lens)
@@ -86,9 +88,18 @@ def _for_counts(rig: Rig, sizes: tuple[Size, Size], hints: Hints, name: str) -> 
     return rig
 
 
+def _for_counts_or_picture(rig: Rig, hints: Hints, pairs: Iterable[tuple[Array, Array]]) -> Rig:
+    """A picture with digital zoom has the size of the counts, so only the images can tell."""
+    other = _from_picture(rig, rig.ir_size, hints)
+    if np.allclose(other.matrix, rig.matrix) or flaw(other.matrix, rig.ir_size, rig.visible_size):
+        return rig
+    doubt = "it does not say whether it is for the zoomed picture or for the whole sensor"
+    return better_rig(pairs, rig, other) or replace(rig, doubt=rig.doubt or doubt)
+
+
 def _from_picture(rig: Rig, size: Size, hints: Hints) -> Rig:
     matrix = rig.matrix if hints.to_picture is None else rig.matrix @ hints.to_picture
-    return replace(rig, matrix=matrix / matrix[2, 2], ir_size=size)
+    return replace(rig, matrix=matrix / matrix[2, 2], ir_size=size, may_be_for_picture=False)
 
 
 def warn_if_unsure(rig: Rig, name: str) -> Rig:

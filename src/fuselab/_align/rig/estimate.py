@@ -113,6 +113,17 @@ def estimate_rig(
     return rig
 
 
+def better_rig(pairs: Iterable[tuple[Array, Array]], first: Rig, second: Rig) -> Rig | None:
+    """The one that clearly fits the images better, if either does."""
+    views = sample_pairs(pairs)
+    if min(*first.ir_size, *first.visible_size) < _SMALLEST_SIDE:
+        return None
+    one, other = (score_unmoved(measure(views, rig, *_ROUGH)) for rig in (first, second))
+    if max(one, other) < max(_PROMISING, min(one, other) + _CLEARLY):
+        return None
+    return first if one > other else second
+
+
 def _flipped(rig: Rig) -> Rig:
     matrix = rig.matrix @ mirror(rig.ir_size)
     return replace(rig, matrix=matrix / matrix[2, 2])

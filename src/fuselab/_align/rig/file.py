@@ -59,7 +59,7 @@ def read_rig(path: Path) -> Rig:
         raise FuselabError(f"{path}: its matrix {reason}", "correct it, or estimate it again")
     rig = Rig(matrix / matrix[2, 2], ir_size, visible_size, model, stored.doubt)
     if not isinstance(stored, _Stored):
-        return rig
+        return replace(rig, may_be_for_picture=True)
     if stored.mirrored not in (None, rig.is_mirrored):
         raise FuselabError(
             f"{path}: mirrored is {str(stored.mirrored).lower()}, but its matrix "

@@ -33,6 +33,8 @@ class Rig:
     """The thermal lens's barrel distortion, which ``straightened`` undoes before the matrix."""
     error: float | None = None
     """How many visible pixels the heat is expected to be off, if the rig was estimated."""
+    may_be_for_picture: bool = False
+    """A file of version 1 may be for a radiometric JPEG's counts or for its zoomed picture."""
 
     @property
     def is_mirrored(self) -> bool:
