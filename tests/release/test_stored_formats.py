@@ -92,7 +92,7 @@ def test_a_batch_record_leaves_a_retouched_result_in_its_place(cli):
     Path("results/ant.tif").write_bytes(b"retouched")
     batch = ["stack", "--batch", "shoot", "-o", "results", "--method=ave", "--align=none"]
     outcome = cli(*batch)
-    assert (outcome.code, "has changed since release 1 made it" in outcome.err) == (0, True)
+    assert (outcome.code, "has changed since another release made it" in outcome.err) == (0, True)
     assert Path("results/ant.tif").read_bytes() == b"retouched"
 
 
@@ -121,7 +121,7 @@ def test_results_with_version_1_records_are_made_again_and_none_is_lost(cli, com
     for name, text in old.items():
         assert Path("out/.fuselab/replaced-version-1", name).read_text() == text
         assert Path("out", name).read_bytes() != text.encode()
-    assert "release 1" not in cli(*command.split(), "-o", "out").err
+    assert "another release" not in cli(*command.split(), "-o", "out").err
 
 
 def test_a_version_2_record_knows_its_own_result_by_its_contents(cli):
@@ -131,9 +131,38 @@ def test_a_version_2_record_knows_its_own_result_by_its_contents(cli):
     shutil.copytree(STORED / "v2/records", "results/.fuselab")
     batch = ["stack", "--batch", "shoot", "-o", "results", "--method=lap", "--format=png"]
     Path("results/ant.png").write_bytes(b"retouched")
-    assert "not as this job left it" in cli(*batch).err
+    outcome = cli(*batch)
+    assert (outcome.code, "has changed since another release made it" in outcome.err) == (0, True)
+    assert Path("results/ant.png").read_bytes() == b"retouched"
     shutil.copy(STORED / "v2/ant.png", "results")
     assert "1 stacked" in cli(*batch).err
+    kept = Path("results/.fuselab/replaced-version-2/ant.png").read_bytes()
+    assert kept == (STORED / "v2/ant.png").read_bytes() != Path("results/ant.png").read_bytes()
+    assert cli(*batch).err == "ant: already finished\n0 stacked, 1 already finished\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "stack --batch inputs --align=none --method=ave --save-aligned=out/frames",
+        "stack --batch inputs --align=none --method=ave --format=zarr",
+        "thermal inputs/pairs/ir inputs/pairs/vi",
+        "bench inputs/pairs --methods=max --metrics=en",
+    ],
+)
+def test_a_later_release_keeps_a_copy_of_what_it_makes_again(cli, command, monkeypatch):
+    def files(folder):
+        found = (path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file())
+        return {path: Path(folder, path).read_bytes() for path in found}
+
+    cli(*command.split(), "-o", "out")
+    old = {path: data for path, data in files("out").items() if path.parts[0] != ".fuselab"}
+    for module in "job", "ledger":
+        monkeypatch.setattr(f"fuselab._jobs.{module}.RESULT_VERSION", 99)
+    outcome = cli(*command.split(), "-o", "out")
+    assert (outcome.code, "0 already finished" in outcome.err, bool(old)) == (0, True, True)
+    (replaced,) = Path("out/.fuselab").glob("replaced-*")
+    assert files(replaced) == old
 
 
 def test_score_keeps_its_keys(cli):

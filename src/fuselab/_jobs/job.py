@@ -69,6 +69,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """What became of a job. This is also its stored record.
 
     Attributes:
+        result_version: That of the code which did the job. Release 2's records do not state it.
         status: ``started`` is only ever stored, and ``skipped`` never.
         sources: The job's source marks.
         outputs: Each file that the job may replace, with the digests of what it wrote there.
@@ -76,6 +77,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """
 
     version: int = RECORD_VERSION
+    result_version: int = 2
     name: str
     status: Literal["started", "done", "skipped", "failed"]
     fingerprint: str = ""

@@ -12,10 +12,7 @@ from msgspec.structs import asdict, replace
 
 from .._io.output import Drafts
 from .._io.ownership import Ownership, content_digest, place_of
-from .job import RECORD_VERSION, Job, Outcome, Stamp, digest, stamp
-
-REPLACED = "replaced-version-1"
-"""The folder among the records that keeps what a version 1 record named, once it is made again."""
+from .job import RECORD_VERSION, RESULT_VERSION, Job, Outcome, Stamp, digest, stamp
 
 
 class _Version1(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,6 +22,7 @@ class _Version1(msgspec.Struct, frozen=True, kw_only=True):
     """
 
     version: Literal[1]
+    result_version: Literal[1] = 1
     name: str
     status: Literal["started", "done", "failed"]
     outputs: dict[str, Stamp | None] = {}
@@ -55,30 +53,44 @@ class Ledger(Ownership):
         self._earlier = earlier = _recall(self._file)
         if isinstance(earlier, Outcome) and not set(earlier.sources).isdisjoint(self._marks):
             self.claims = {self._root / name: list(own) for name, own in earlier.outputs.items()}
-        self.inherited = earlier.replaceable(job) if isinstance(earlier, _Version1) else set()
-        """The files that a version 1 record lets the job replace, if it keeps a copy."""
+        made_by = earlier.result_version if earlier else RESULT_VERSION
+        self.is_outdated = made_by != RESULT_VERSION
+        self.inherited = self._replaceable() if self.is_outdated else set()
+        """Another release's files that the job may replace, if it keeps them in ``replaced``."""
+        self.replaced = records / f"replaced-version-{made_by}"
 
     def finished(self) -> Outcome | None:
-        """The earlier outcome, if nothing has changed and none of its files is missing."""
-        job, earlier = self._job, self._earlier
-        if isinstance(earlier, _Version1):
-            # Such a job is made again, unless that would undo someone's work on its result.
-            whole = all(path.name in earlier.outputs and path.exists() for path in job.outputs)
-            edited = whole and any(p.is_file() and p not in self.inherited for p in job.outputs)
-            kept = Outcome(version=1, name=job.name, status="done", value=earlier.value)
-            outcome = kept if edited and earlier.status == "done" else None
-        elif (
-            earlier and earlier.status == "done" and earlier.fingerprint == earlier.seal(self._key)
-        ):
-            made = {self._root / name for name in earlier.current}
-            wanted = set(map(place_of, job.outputs))
-            files = list(made & self.claims.keys())
-            if all(map(Path.exists, wanted)):  # or else each stage position has a numbered file
-                files = [path for path in files if wanted & {path, path.parent}]
-            outcome = earlier if wanted <= made and all(map(Path.exists, files)) else None
-        else:
-            outcome = None
-        return outcome and replace(outcome, status="skipped")
+        """The earlier outcome, if nothing has changed and none of its files is missing.
+
+        Another release's job is made again, unless that would undo someone's work on its result.
+        """
+        earlier, files = self._earlier, self._results()
+        if not earlier or earlier.status != "done" or files is None:
+            return None
+        if isinstance(earlier, Outcome) and not self.is_outdated:
+            is_same = earlier.fingerprint == earlier.seal(self._key)
+            return replace(earlier, status="skipped") if is_same else None
+        if self.inherited.issuperset(files):
+            return None
+        return Outcome(name=self._job.name, status="skipped", value=earlier.value)
+
+    def _results(self) -> list[Path] | None:
+        """The earlier run's files that are wanted now, or ``None`` if one is missing."""
+        earlier, outputs = self._earlier, self._job.outputs
+        if not isinstance(earlier, Outcome):
+            whole = earlier and all(p.name in earlier.outputs and p.exists() for p in outputs)
+            return list(filter(Path.is_file, outputs)) if whole else None
+        made, wanted = {self._root / name for name in earlier.current}, set(map(place_of, outputs))
+        files = list(made & self.claims.keys())
+        if all(map(Path.exists, wanted)):  # or else each stage position has a numbered file
+            files = [path for path in files if wanted & {path, path.parent}]
+        return files if wanted <= made and all(map(Path.exists, files)) else None
+
+    def _replaceable(self) -> set[Path]:
+        if isinstance(self._earlier, _Version1):
+            return self._earlier.replaceable(self._job)
+        owns = super().owns
+        return {path for path in self.claims if path.exists() and (self._job.sums_up or owns(path))}
 
     @property
     def done_before(self) -> Outcome | None:
@@ -89,7 +101,7 @@ class Ledger(Ownership):
         return None
 
     def owns(self, path: Path) -> bool:
-        return super().owns(path) or path in self.inherited
+        return super().owns(path) or not self.inherited.isdisjoint([path, place_of(path)])
 
     def claim(self, drafts: Mapping[Path, Path]) -> None:
         for path in self.inherited:
@@ -109,15 +121,18 @@ class Ledger(Ownership):
         return outcome
 
     def _keep_a_copy(self, path: Path) -> None:
-        """The record does not say whose result the file is, so it may be another shoot's."""
+        """It could not be made again, and a version 1 record may even name another shoot's."""
         name = Path(self._name(place_of(path)))
-        copy = self._records / REPLACED / name.relative_to(name.anchor)
+        copy = self.replaced / name.relative_to(name.anchor)
+        if path.is_dir():
+            shutil.copytree(path, copy, dirs_exist_ok=True)
+            return
         with Drafts(overwrite=True) as drafts, drafts.create(copy) as temporary:
             shutil.copy2(path, temporary)
 
     def _with_claims(self, outcome: Outcome) -> Outcome:
         outputs = {self._name(path): digests for path, digests in self.claims.items()}
-        return replace(outcome, sources=self._marks, outputs=outputs)
+        return replace(outcome, result_version=RESULT_VERSION, sources=self._marks, outputs=outputs)
 
     def _name(self, place: Path) -> str:
         """Relative where it can be, so that the folder of results can be moved."""

@@ -1,6 +1,7 @@
 """Running many jobs: each outcome is recorded, and a rerun does only what is left."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -19,7 +20,7 @@ from .._io.output import Drafts, check_folder
 from .._io.ownership import Inputs
 from .._version import __version__
 from .job import Job, Outcome
-from .ledger import REPLACED, Ledger
+from .ledger import Ledger
 
 _log = logging.getLogger(__name__)
 
@@ -61,23 +62,25 @@ def run_jobs(
     No job replaces what any of them reads, nor the ``inputs`` of the run's other stages.
     """
     check_folder(records)
-    jobs, left, inherited = list(jobs), [], 0
+    jobs, left, inherited = list(jobs), [], Counter[Path]()
     for job in jobs:
         ledger = None if overwrite else Ledger(job, records)
         if ledger and (outcome := ledger.finished()):
-            if outcome.version == 1:
+            if ledger.is_outdated:
                 warn(
-                    f"{job.name}: its result has changed since release 1 made it, so it is kept",
+                    f"{job.name}: its result has changed since another release made it, so it is "
+                    "kept",
                     f"move {job.outputs[0]} away to have it made again",
                 )
             yield outcome
         else:
-            inherited += len(ledger.inherited) if ledger else 0
+            if ledger and ledger.inherited:
+                inherited[ledger.replaced] += len(ledger.inherited)
             left.append(job)
-    if inherited:
+    for replaced, count in inherited.items():
         warn(
-            f"{records.parent}: {inherited} of its files are from release 1, and are made again; "
-            f"{records / REPLACED} keeps the old ones"
+            f"{records.parent}: {count} of its files are from another release, and are made "
+            f"again; {replaced} keeps the old ones"
         )
     read = Inputs()
     if any(job.outputs for job in left):
