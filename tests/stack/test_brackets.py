@@ -99,6 +99,11 @@ def test_frames_that_are_no_stack_of_brackets_are_refused(frames, cause):
         merged(frames)
 
 
+def test_brackets_that_are_stacked_plainly_lead_to_merging():
+    with pytest.warns(fuselab.FuselabWarning, match="another exposure.*use hdr=True"):
+        fuselab.fuse_stack(brackets((1, 0.5, 2)))
+
+
 def test_gray_brackets_merge_as_one_channel_would():
     image = merged([frame[..., 1] for frame in brackets()])
     assert np.median((image / LIGHT[..., 1])[WINDOW]) == pytest.approx(1, abs=0.03)

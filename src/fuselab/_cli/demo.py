@@ -56,7 +56,7 @@ def _stack(files: list[Path], fused: Path, comparison: Path, drafts: Drafts) -> 
         f"Fused from {_FRAMES} frames": image,
     }
     write_image(drafts, comparison, contact_sheet(panels))
-    typer.echo("A simulated focus stack")
+    typer.echo("Scores of a simulated focus stack (fuselab list says what each measures)")
     score_stack(image, frames)
 
 
@@ -69,7 +69,7 @@ def _night(ir: Array, visible: Array, paths: list[Path], drafts: Drafts) -> None
     panels = {"Infrared (simulated)": ir, "Visible (simulated)": visible, "Fused": image}
     for path, picture in zip(paths, (*panels.values(), contact_sheet(panels)), strict=True):
         write_image(drafts, path, picture)
-    typer.echo("\nA simulated night pair, infrared and visible")
+    typer.echo("\nScores of a simulated night pair, infrared and visible")
     score_night(image, ir, visible)
 
 

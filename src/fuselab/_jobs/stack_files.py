@@ -116,9 +116,8 @@ def _fuse_and_write(
     )
     is_specimen = first.subject == "specimen"
     besides = [f"merged {len(first.transforms)} brackets"] * settings.hdr
-    if settings.slabs:
-        slabs = len(slab_runs(len(first.kept), settings.slabs))
-        besides.append(f"stacked in {slabs} slab{'s' * (slabs > 1)}")
+    if settings.slabs and (slabs := len(slab_runs(len(first.kept), settings.slabs))) > 1:
+        besides.append(f"stacked in {slabs} slabs")
     done = summary(plans, besides)
     return Written(outputs.image, hyperstack.title, done, imaged if is_specimen else None)
 

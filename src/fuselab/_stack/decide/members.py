@@ -15,6 +15,7 @@ from .poses import common_area, nearest
 from .subject import ALIKE, tiny_thumbnail
 
 UNMATCHED = "does not match its neighbours"
+OTHER_EXPOSURE = "repeats another frame's focus at another exposure"
 _MOST_GAIN = 3.0  # a frame that is darker than this has lost its detail
 _MOST_NOISE = 2.5  # times the usual
 _OTHER_STACKS = 0.3  # of the frames; fewer are more likely the blurred end of one stack
@@ -87,7 +88,7 @@ def harmful(placed: Placed) -> Iterator[tuple[int, str]]:
             yield index, "shows something that the other frames do not"
     for index in _bracketed(placed):
         if spare.take(index):
-            yield index, "repeats another frame's focus at another exposure"
+            yield index, OTHER_EXPOSURE
     for index, floor in _grainy(placed).items():
         if spare.take(index, floor):
             yield index, "is far noisier than the other frames"

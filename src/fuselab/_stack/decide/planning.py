@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._align.pair import can_measure
 from ..._core.arrays import size_text
-from ..._core.errors import FuselabWarning
+from ..._core.errors import Advice, FuselabWarning
 from ..._core.spool import Spool
 from ..._core.work import meanwhile
 from ..measure.evidence import Evidence
@@ -35,7 +35,8 @@ def decide(evidence: Evidence, settings: StackSettings, keep: Collection[int] = 
     if settings.align != "none" and not can_measure(evidence.preview_size):
         if settings.align != "auto":
             size = size_text(evidence.shape)
-            warnings = [f"{evidence.name}: at {size}, is too narrow to align, so it is not"]
+            narrow = f"{evidence.name}: at {size}, is too narrow to align, so it is not"
+            warnings.append(FuselabWarning(narrow))
         settings = settings.but(align="none")
     subject, why = find_subject(evidence, settings.subject, matches=settings.align != "none")
     is_bare = settings.chosen_method.is_projection and settings.align == "none"
@@ -46,14 +47,16 @@ def decide(evidence: Evidence, settings: StackSettings, keep: Collection[int] = 
             evidence.names[i] for i in sorted(plan.left_out) if plan.left_out[i] == reason
         )
         too = f"; so too for {', '.join(PurePath(name).name for name in others)}" if others else ""
-        warnings.append(f"{first}: {reason}, so it is left out{too}")
+        merge = [Advice("to merge the exposures, use {hdr}", hdr=True)]
+        remedies = merge if reason == members.OTHER_EXPOSURE else []
+        warnings.append(FuselabWarning(f"{first}: {reason}, so it is left out{too}", *remedies))
     return replace(
         plan,
         subject=subject,
         sharpest=max(plan.kept, key=evidence.detail.__getitem__),
         blank=_blank(evidence, subject, settings),
         reasons={"subject": why, **plan.reasons},
-        warnings=(*map(FuselabWarning, warnings), *plan.warnings),
+        warnings=(*warnings, *plan.warnings),
     )
 
 
