@@ -98,7 +98,8 @@ test-newest:
 	.venv-newest/$(SCRIPTS)/python -m pip install --quiet uv
 	.venv-newest/$(SCRIPTS)/uv pip install --quiet --python .venv-newest \
 		--editable '.[cluster,demo,microscopy,raw,test,video,view]'
-	.venv-newest/$(SCRIPTS)/pytest $(ALL_CORES) tests/io tests/cli tests/jobs
+	.venv-newest/$(SCRIPTS)/pytest $(ALL_CORES) tests/io tests/cli tests/jobs tests/retouch \
+		tests/thermal tests/stack/test_brackets.py tests/viewer/test_exports.py
 
 # The plugin, in a real napari. It needs Xvfb, and the system libraries that Qt and OpenGL use.
 test-napari: .venv-napari/stamp
