@@ -94,6 +94,17 @@ def test_likely_drift_is_reported_and_corrected_on_request(drift):
     np.testing.assert_allclose(found, drift[8] - drift, atol=0.3)
 
 
+@pytest.mark.filterwarnings("ignore:.*share too little")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_objects_are_never_laid_on_each_other_to_align_them(seed):
+    random = np.random.default_rng(seed)
+    drift = np.outer(np.arange(16) - 8, [0.3, -0.2])
+    volume = random_specimen(9, random, shape="beads").record(random, drift)
+    result = fuselab.fuse_stack(volume, align="translation")
+    found = np.array([transform[:2, 2] for transform in result.transforms])
+    assert np.abs(found + drift).max() < np.abs(drift).max() + 0.5
+
+
 def test_a_stereo_microscopes_slide_is_corrected_and_nothing_is_cropped():
     shifts = np.outer(np.arange(8) - 4, [0.4, 1.3])
     frames = [

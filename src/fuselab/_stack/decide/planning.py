@@ -71,11 +71,10 @@ def _specimen(evidence: Evidence, settings: StackSettings) -> Plan:
     frames, align = list(range(len(evidence))), settings.align
     reference = len(frames) // 2 if settings.reference is None else int(settings.reference)
     reasons, doubt = {"alignment": "as asked", "exposure": "a specimen's light is data"}, None
-    poses = poses_in("none", evidence, frames, reference)
     if align in ("auto", "local", "translation"):
         poses, reasons["alignment"], doubt = undo_drift(evidence, reference, insist=align != "auto")
-    if align not in ("auto", "local") and all((p == np.eye(3)).all() for p in poses.values()):
-        poses, reasons["alignment"] = find_poses(Placed(evidence, reference, poses), align)
+    else:
+        poses = poses_in(align, evidence, frames, reference)
     if align == "local":
         doubt = FuselabWarning(
             f"{evidence.name}: its slices show different things, so only drift is corrected"

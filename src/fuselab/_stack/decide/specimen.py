@@ -10,7 +10,7 @@ from ..._core.errors import Advice, FuselabWarning
 from ..._core.work import ordered_map
 from ..measure.evidence import Evidence
 from .placed import Placed
-from .poses import Contest, Poses
+from .poses import Contest, Poses, poses_in
 
 _AT_NOISE = 2.0  # mismatch
 _DETAIL = 4.0  # times the noise
@@ -30,6 +30,8 @@ def undo_drift(
             Advice("if they are photos, use {subject}", subject="photo"),
         )
         return still, "no shift can match frames that turn or zoom", doubt
+    if path is None and insist:
+        return _shifted_whole(Placed(evidence, reference, still))
     if path is None:
         return still, "its slices show no drift", None
     poses = {i: resized(translation(path[reference] - path[i]), evidence.factor) for i in frames}
@@ -47,6 +49,18 @@ def undo_drift(
         Advice("if the stage drifted, use {align}", align="translation"),
     )
     return still, "its drift is only likely", doubt
+
+
+def _shifted_whole(still: Placed) -> tuple[Poses, str, FuselabWarning | None]:
+    """As photos are. Where slices share little, that may lay one object on another far away."""
+    evidence, unmoved = still.evidence, dict(still.transforms)
+    poses = poses_in("translation", evidence, still.frames, still.reference)
+    if all((pose == np.eye(3)).all() for pose in poses.values()):
+        return unmoved, "its slices show no drift", None
+    if Contest(still, still.frames).trial(unmoved, poses)[0].helps:
+        return poses, "as asked", None
+    doubt = FuselabWarning(f"{evidence.name}: is not aligned, as its slices share too little")
+    return unmoved, "no shift makes its slices agree better", doubt
 
 
 def _moves_like_a_camera(evidence: Evidence) -> bool:
