@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageCms
+from PIL.TiffImagePlugin import IFDRational
 
 import fuselab
 from fuselab._io import write_tiff
@@ -56,6 +57,13 @@ def test_tags_keep_their_types():
     first = struct.pack("<HHHIII", 1, PHOTO, 4, 1, 26, 0)
     block = b"II*\0\x08\0\0\0" + first + b"\2\0" + entries + bytes(4) + struct.pack("<ii", 1, 3)
     assert Exif.parse(block).block() == b"Exif\0\0" + block
+
+
+def test_a_ratio_of_zeros_is_unknown():
+    unknown = IFDRational(0, 0)
+    exif = Exif(photo={41988: (5, unknown)}, gps={1: (2, b"N"), 3: (2, b"E")})
+    exif.gps |= dict.fromkeys([2, 4], (5, (unknown,) * 3))
+    assert (exif.digital_zoom, exif.position) == (1, None)
 
 
 def test_png_exif_after_the_pixels(tmp_path):

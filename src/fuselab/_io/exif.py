@@ -6,7 +6,7 @@ import re
 import struct
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from numbers import Real
+from numbers import Rational, Real
 from pathlib import Path
 from typing import IO, Any
 
@@ -111,7 +111,7 @@ class Exif:
         """The latitude and longitude, in degrees north and east."""
         try:
             north, east = (
-                sum(float(part) / 60**n for n, part in enumerate(self.gps[tag][1]))
+                sum(_as_float(part) / 60**n for n, part in enumerate(self.gps[tag][1]))
                 * (-1 if self.gps[tag - 1][1][:1] in (b"S", b"W") else 1)
                 for tag in (_LATITUDE, _LONGITUDE)
             )
@@ -120,8 +120,8 @@ class Exif:
         return (north, east) if math.isfinite(north + east) else None
 
     def number(self, tag: int) -> float:
-        value = self.photo.get(tag, (RATIONAL, 0))[1]
-        return float(value) if isinstance(value, Real) and math.isfinite(value) else 0
+        value = _as_float(self.photo.get(tag, (RATIONAL, 0))[1])
+        return value if math.isfinite(value) else 0
 
     @property
     def fired(self) -> datetime | None:
@@ -169,6 +169,13 @@ class Exif:
                 places[group] = start + len(data)
                 data += _pack(tags, head, places[group], group)
         return data, places
+
+
+def _as_float(value: object) -> float:
+    """Cameras write 0/0 for a number that they do not know."""
+    if not isinstance(value, Real) or (isinstance(value, Rational) and not value.denominator):
+        return math.nan
+    return float(value)
 
 
 @dataclass
