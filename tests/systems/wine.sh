@@ -56,4 +56,6 @@ if [ $# = 0 ]; then
         --ignore=tests/stack/test_{adaptive,qnn}.py \
         --deselect 'tests/test_docstrings.py::test_every_public_function_has_an_example_that_runs[train]'
 fi
-windows "$python/python.exe" -m pytest --basetemp "$temporary" "$@"
+# A test that hangs shows where, and ends the run.
+windows "$python/python.exe" -m pytest --basetemp "$temporary" \
+    -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true "$@"
