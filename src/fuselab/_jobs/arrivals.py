@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ class Arrivals:
         if different:
             self.changed = now
         still = [f for f in self.files.values() if not f.complete and now - f.changed >= SETTLE]
-        in_use = _open_for_writing() if still else set()
+        in_use = _open_for_writing() if still and sys.platform == "linux" else set()
         for file in still:
             if os.path.realpath(file.path) not in in_use:
                 file.complete = different = True
