@@ -57,6 +57,15 @@ def test_a_retouch_file_replays(cli):
     assert np.abs(result - (first / 2 + second / 2))[26:34, 56:64].max() <= 0.5
 
 
+@pytest.mark.parametrize(
+    "change", [{"dark": "\0"}, {"flat": "a\0"}, {"method": "qebif", "options": {"weights": "\0"}}]
+)
+def test_a_retouch_file_that_names_an_impossible_file_is_refused(cli, change):
+    write_record(path := Path("a.json"), read_record(V1 / "retouch.json"))
+    path.write_text(json.dumps(load(path) | {"result": load(path)["result"] | change}))
+    cli("stack", "inputs/frames", "-o", "out.png", "--retouch", path).refused("a.json", "zero byte")
+
+
 def test_a_retouch_file_is_upgraded_whole():
     write_record(Path("again.json"), read_record(V1 / "retouch.json"))
     old, new = load(V1 / "retouch.json"), load("again.json")

@@ -26,7 +26,7 @@ def listed_dataset(table: Path) -> Dataset:
     naming = next((name for name in _NAMES if any(row.cells.get(name) for row in rows)), None)
     dataset = Dataset(f"a table with the columns {', '.join(sources)}")
     if unused := [column for column in columns if column not in (*sources, truth, naming)]:
-        dataset.notes.append(f"{table}: these columns are not used: {', '.join(unused)}")
+        dataset.notes.append(f"{table}: these columns are not used: {', '.join(unused):.200}")
     usable: list[tuple[Row, tuple[Path, ...], Path | None]] = []
     for row in rows:
         try:

@@ -30,6 +30,10 @@ class Recipe(StackSettings, frozen=True, kw_only=True):
     span: tuple[Index, Index] | None = None
     """The first and the last frame that it is fused from, if not from all."""
 
+    def __post_init__(self) -> None:
+        if any("\0" in str(text) for text in (self.dark, self.flat, *self.options.values())):
+            raise FuselabError("no file's name can hold a zero byte")
+
     def __hash__(self) -> int:
         return hash((self.method, frozenset(self.options.items()), self.span))
 
