@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from .arrays import Array
 
 _LEAST = 2**20  # bytes; the allocator itself reuses anything smaller
+_MOST = 300e6  # bytes; a larger block that lies idle costs more memory than it saves time
 _MOST_SPARE = 1.5
 
 _shelves: dict[object, defaultdict[int, list[Array]]] = {}
@@ -29,7 +30,7 @@ def recycling() -> Iterator[None]:
 
 def empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    if size < _LEAST or not (shelves := _shelves.copy()):
+    if not _LEAST <= size <= _MOST or not (shelves := _shelves.copy()):
         return np.empty(shape, dtype)
     token, shelf = next(iter(shelves.items()))
     memory = _taken(shelf, size)
